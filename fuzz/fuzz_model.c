@@ -1,9 +1,10 @@
 // Reads any bytes as a model, infers its shapes, runs the rocm pipeline and writes the result. Besides crashes, two
 // things count as findings: a bundled pass that breaks a rule of the SDK, and a result that does not read back.
+#include "io/io.h"
+#include "io/text/print.h"
 #include "ir/naming.h"
-#include "ir/print.h"
 #include "ir/verify.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/prepare.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 // Reads any bytes as a pipeline file among the bundled ones, binds it to the bundled plugins, checks its parameters
 // and orders it. Besides crashes, any failure that is not the user's counts as a finding.
+#include "driver/summary.h"
+#include "pipeline/file.h"
 #include "pipeline/folders.h"
-#include "pipeline/pipeline.h"
-#include "pipeline/summary.h"
+#include "pipeline/prepare.h"
 
 #include <stdio.h>
 

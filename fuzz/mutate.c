@@ -1,6 +1,6 @@
 // Mutates one field of a protobuf message at any depth and mends the lengths around it. Changing bytes blindly breaks
 // a length nine times in ten, and then never gets past the reader.
-#include "io/wire.h"
+#include "io/wire/wire.h"
 #include "support/memory.h"
 
 #include <string.h>

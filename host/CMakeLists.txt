@@ -1,11 +1,11 @@
 # Everything but main() is a library, which the tests link too.
 find_program(PROTOC_C protoc-c REQUIRED)
-file(GLOB schemas CONFIGURE_DEPENDS io/*.proto)
+file(GLOB schemas CONFIGURE_DEPENDS io/wire/*.proto)
 foreach(schema IN LISTS schemas)
   get_filename_component(stem ${schema} NAME_WE)
   add_custom_command(
     OUTPUT ${stem}.pb-c.c ${stem}.pb-c.h
-    COMMAND ${PROTOC_C} --c_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/io ${schema}
+    COMMAND ${PROTOC_C} --c_out=${CMAKE_CURRENT_BINARY_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/io/wire ${schema}
     DEPENDS ${schema})
   list(APPEND generated ${stem}.pb-c.c)
 endforeach()
@@ -20,7 +20,7 @@ target_compile_definitions(onnxhost_core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
 target_link_libraries(onnxhost_core PUBLIC onnxhost_sdk PkgConfig::PROTOBUF_C PkgConfig::JANSSON Threads::Threads
                                            ${CMAKE_DL_LIBS} m)
 
-add_executable(onnxhost main.c)
+add_executable(onnxhost driver/main.c)
 target_link_libraries(onnxhost PRIVATE onnxhost_core)
 set_target_properties(onnxhost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

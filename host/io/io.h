@@ -4,6 +4,7 @@
 #define HOST_IO_IO_H
 
 #include "ir/model.h"
+#include "support/side_file.h"
 
 // Reads a file, or standard input if `path` is NULL, with every name resolved. Run verify_model() on the result.
 Model *io_read_model(const char *path, Error *error);
@@ -27,20 +28,12 @@ typedef enum ExternalMode {
     EXTERNAL_REUSE,
 } ExternalMode;
 
-// A small file that is written together with the model: all of them appear, or none.
-typedef struct SideFile {
-    const char *path; // or NULL for the output's path followed by `suffix`
-    const char *suffix;
-    Bytes contents;
-} SideFile;
-
 typedef struct WriteOptions {
     const char *path; // NULL to write to `descriptor`
     int descriptor;
     ValueInfoMode value_info;
     ExternalMode external;
-    const SideFile *side_files;
-    size_t side_file_count;
+    SideFiles side_files;
     const char
         *report; // a path that the caller writes to afterwards, which no data file or side file may have; or NULL
     bool show_progress; // on standard error, once writing has taken a second

@@ -2,11 +2,11 @@
 #ifndef HOST_IO_ORIGIN_H
 #define HOST_IO_ORIGIN_H
 
-#include "io/fields.h"
-#include "io/path.h"
-#include "io/wire.h"
+#include "io/wire/fields.h"
+#include "io/wire/wire.h"
 #include "ir/model.h"
 #include "support/mapping.h"
+#include "support/path.h"
 
 // A file of external data.
 typedef struct DataFile {

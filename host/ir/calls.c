@@ -2,6 +2,7 @@
 // inference does follow every call, so these limits are what bound its time and its stack.
 #include "ir/calls.h"
 
+#include "ir/naming.h"
 #include "support/limits.h"
 
 typedef struct Extent {

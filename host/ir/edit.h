@@ -1,5 +1,5 @@
 // Building and changing a model. Each call costs O(1) or O(uses). Nothing is checked here: the SDK checks what a
-// plugin asks for, and the verifier checks the result. While `model->run` is 0 nothing is journalled.
+// plugin asks for, and the verifier checks the result. While `model->epoch` is 0 nothing is marked dirty.
 #ifndef HOST_IR_EDIT_H
 #define HOST_IR_EDIT_H
 
@@ -38,6 +38,9 @@ void graph_remove_output(Graph *graph, size_t index);
 // Makes a value count as an output without listing it, because a part of the model that the IR does not interpret
 // refers to it by name.
 void value_pin(Value *value);
+
+// Raises the IR version to at least `version`.
+void model_require_ir_version(Model *model, int64_t version);
 
 // Sets or adds an import in the graph's function or model, and raises the IR version to what the opset needs.
 void graph_set_opset(Graph *graph, Name *domain, int32_t version);

@@ -1,5 +1,5 @@
 // Attributes of nodes and functions.
-#include "ir/edges.h"
+#include "ir/edit_internal.h"
 
 #include <string.h>
 
@@ -59,9 +59,9 @@ static bool attributes_remove(Model *model, Attributes *attributes, const Name *
     return true;
 }
 
-static void rank_reader_after(Value *value, void *reader)
+static void order_reader_after(Value *value, void *reader)
 {
-    rank_after(reader, value);
+    order_after(reader, value);
 }
 
 static void adopt_graphs(Node *node, const Attribute *attribute)
@@ -72,8 +72,8 @@ static void adopt_graphs(Node *node, const Attribute *attribute)
     node->has_subgraphs = true;
     for (size_t index = 0; index < attribute->count; index++)
         attribute->graphs[index]->owner = node;
-    if (node->graph->model->run)
-        node_visit_reads(node, rank_reader_after, node);
+    if (node->graph->model->epoch)
+        node_visit_reads(node, order_reader_after, node);
 }
 
 void node_append_attribute(Node *node, const Attribute *attribute)

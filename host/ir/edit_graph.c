@@ -1,5 +1,5 @@
-// Graphs and functions: their inputs, outputs, initializers and imports.
-#include "ir/edges.h"
+// Graphs and functions: their inputs, outputs and initializers.
+#include "ir/edit_internal.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ Graph *graph_new_root(Model *model)
     graph->model = model;
     *(model->last_graph ? &model->last_graph->next : &model->first_graph) = graph;
     model->last_graph = graph;
-    model->edit_count += model->run > 0;
+    model->edit_count += model->epoch > 0;
     return graph;
 }
 
@@ -37,7 +37,7 @@ Function *function_new(Model *model, Name *domain, Name *name, Name *overload)
     function->body->function = function;
     function->body->name = name;
     VECTOR_PUSH(&model->functions, function);
-    if (model->run)
+    if (model->epoch)
         model_require_ir_version(model, name_is_empty(overload) ? 8 : 10);
     return *slot = function;
 }
@@ -45,7 +45,7 @@ Function *function_new(Model *model, Name *domain, Name *name, Name *overload)
 void graph_touch(Graph *graph)
 {
     Model *model = graph->model;
-    if (!model->run)
+    if (!model->epoch)
         return;
     model->edit_count++;
     if (!model->rewired.count || model->rewired.items[model->rewired.count - 1] != graph)
@@ -72,10 +72,10 @@ void graph_erase(Graph *graph)
     object_erase(graph->model, &graph->object);
 }
 
-static void journal_value(Value *value)
+static void mark_redeclared(Value *value)
 {
     Model *model = value->graph->model;
-    if (!model->run)
+    if (!model->epoch)
         return;
     model->edit_count++;
     VECTOR_PUSH(&model->redeclared, value);
@@ -86,9 +86,9 @@ void graph_add_input(Graph *graph, ValueInfo *info)
     info->value->is_input = true;
     info->value->declared = info;
     VECTOR_PUSH(&graph->inputs, info);
-    if (graph->model->run && graph->model->ir_version < 4)
+    if (graph->model->epoch && graph->model->ir_version < 4)
         VECTOR_PUSH(&graph->listed_inputs, info);
-    journal_value(info->value);
+    mark_redeclared(info->value);
     graph_touch(graph);
 }
 
@@ -103,7 +103,7 @@ void graph_remove_input(Graph *graph, size_t index)
     value->is_input = false;
     value->declared = NULL;
     if (value->initializer)
-        journal_value(value);
+        mark_redeclared(value);
     else
         VECTOR_PUSH(&graph->model->orphans, value);
     graph_touch(graph);
@@ -117,9 +117,9 @@ void graph_add_initializer(Value *value, const Tensor *tensor)
         VECTOR_PUSH(&graph->initializers, value);
     }
     value->initializer = tensor;
-    if (graph->model->run)
+    if (graph->model->epoch)
         model_require_ir_version(graph->model, 4);
-    journal_value(value);
+    mark_redeclared(value);
 }
 
 void graph_erase_initializer(Value *value)
@@ -157,61 +157,4 @@ void value_pin(Value *value)
     if (!value->is_pinned)
         new_output(value->graph, value);
     value->is_pinned = true;
-}
-
-// The IR version that came out with each opset of the default domain.
-static int64_t ir_version_for(int32_t opset)
-{
-    static const struct {
-        int32_t opset, ir_version;
-    } firsts[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9}, {15, 8}, {12, 7}, {11, 6}, {10, 5}, {9, 4}};
-    for (size_t index = 0; index < COUNT_OF(firsts); index++)
-        if (opset >= firsts[index].opset)
-            return firsts[index].ir_version;
-    return 3;
-}
-
-static bool imports(const Opset *opset, const Name *domain)
-{
-    return domain_is_default(domain) ? domain_is_default(opset->domain) : opset->domain == domain;
-}
-
-bool graph_remove_opset(Graph *graph, const Name *domain)
-{
-    Opsets *opsets = graph_opsets(graph);
-    size_t kept = 0;
-    for (size_t index = 0; index < opsets->count; index++)
-        if (!imports(&opsets->items[index], domain))
-            opsets->items[kept++] = opsets->items[index];
-    if (kept == opsets->count)
-        return false;
-    opsets->count = kept;
-    graph->model->edit_count++;
-    graph->model->opset_edited = true;
-    return true;
-}
-
-void graph_set_opset(Graph *graph, Name *domain, int32_t version)
-{
-    Model *model = graph->model;
-    Opsets *opsets = graph_opsets(graph);
-    bool is_default = domain_is_default(domain);
-    int32_t before = graph_opset(graph, domain);
-    if (before == version && opsets->count)
-        return;
-    bool found = false;
-    for (Opset *opset = opsets->items; opset && opset < opsets->items + opsets->count; opset++) {
-        if (imports(opset, domain)) {
-            *opset = (Opset){.domain = opset->domain, .version = version};
-            found = true;
-        }
-    }
-    if (!found)
-        VECTOR_PUSH(opsets, (Opset){.domain = domain, .version = version});
-    if (!model->run)
-        return;
-    model_require_ir_version(model, is_default ? ir_version_for(version) : 3);
-    model->edit_count++;
-    model->opset_edited = true;
-    model->default_opset_raised |= is_default && !graph->function && version > before;
 }

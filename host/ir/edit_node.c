@@ -1,17 +1,17 @@
 // Nodes: their place in the graph and their slots.
-#include "ir/edges.h"
+#include "ir/edit_internal.h"
 #include "ir/naming.h"
 
 void node_touch(Node *node)
 {
     Model *model = node->graph->model;
-    if (!model->run)
+    if (!model->epoch)
         return;
     model->edit_count++;
-    node->edited_in = model->run;
-    if (!node->in_journal) {
-        node->in_journal = true;
-        VECTOR_PUSH(&model->journal, node);
+    node->edited_in = model->epoch;
+    if (!node->is_dirty) {
+        node->is_dirty = true;
+        VECTOR_PUSH(&model->dirty_nodes, node);
     }
 }
 
@@ -83,7 +83,7 @@ Node *node_new(Graph *graph, Node *anchor, Name *domain, Name *op_type, size_t i
     node_set_operator(node, domain, op_type);
     reserve_inputs(node, input_count);
     reserve_outputs(node, output_count);
-    if (graph->model->run)
+    if (graph->model->epoch)
         naming_derive(node, anchor);
     return node;
 }
@@ -109,12 +109,12 @@ void node_erase(Node *node)
         node->name->node_count--;
     node_unlink(node);
     object_erase(model, &node->object);
-    model->edit_count += model->run > 0;
+    model->edit_count += model->epoch > 0;
 }
 
 void node_set_input(Node *node, size_t index, Value *value)
 {
-    bool in_pass = node->graph->model->run > 0;
+    bool in_pass = node->graph->model->epoch > 0;
     if (value || !in_pass)
         reserve_inputs(node, index + 1);
     if (index < node->input_count && node->inputs[index].value != value) {
@@ -134,14 +134,14 @@ static void define(Node *node, size_t index, Value *value)
         return;
     value->producer = node;
     value->index = (uint32_t)index;
-    if (node->graph->model->run)
+    if (node->graph->model->epoch)
         FOR_EACH_USE (use, value)
-            rank_after(use->node ? use->node : use_graph(use)->owner, value);
+            order_after(use->node ? use->node : use_graph(use)->owner, value);
 }
 
 void node_set_output(Node *node, size_t index, Value *value)
 {
-    bool in_pass = node->graph->model->run > 0;
+    bool in_pass = node->graph->model->epoch > 0;
     if (value || !in_pass)
         reserve_outputs(node, index + 1);
     if (index < node->output_count && node->outputs[index] != value) {

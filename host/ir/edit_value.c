@@ -1,11 +1,11 @@
 // Values and their uses.
-#include "ir/edges.h"
+#include "ir/edit_internal.h"
 #include "ir/naming.h"
 
 void object_erase(const Model *model, Object *object)
 {
     object->erased = true;
-    object->erased_in = model->run;
+    object->erased_in = model->epoch;
 }
 
 Value *value_new(Graph *graph, Name *name)
@@ -37,8 +37,8 @@ void use_set(Use *use, Value *value)
     value->first_use = use;
     value->use_count++;
     value->output_count += !use->node;
-    if (value->producer && value->graph->model->run)
-        rank_after(use->node ? use->node : use_graph(use)->owner, value);
+    if (value->producer && value->graph->model->epoch)
+        order_after(use->node ? use->node : use_graph(use)->owner, value);
 }
 
 void use_move(Use *to, const Use *from)
@@ -51,26 +51,26 @@ void use_move(Use *to, const Use *from)
         to->next->link = &to->next;
 }
 
-// Ranks may be equal along an edge, so putting nodes into a chain moves nothing behind them.
-void rank_after(Node *reader, const Value *value)
+// Orders may be equal along an edge, so putting nodes into a chain moves nothing behind them.
+void order_after(Node *reader, const Value *value)
 {
     if (!value->producer)
         return;
-    uint32_t rank = value->producer->rank;
+    uint32_t order = value->producer->order;
     Node *node = node_within(reader, value->graph);
-    if (!node || node->rank > rank)
+    if (!node || node->order > order)
         return;
     value->graph->model->is_sorted = false;
-    if (node->rank == rank)
+    if (node->order == order)
         return;
-    node->rank = rank;
+    node->order = order;
     VECTOR(Node *) raised = {0};
     for (; node; node = raised.count ? raised.items[--raised.count] : NULL) {
         for (size_t index = 0; index < node->output_count; index++) {
             for (Use *use = node->outputs[index] ? node->outputs[index]->first_use : NULL; use; use = use->next) {
                 Node *next = node_within(use->node ? use->node : use_graph(use)->owner, value->graph);
-                if (next && next->rank < rank) {
-                    next->rank = rank;
+                if (next && next->order < order) {
+                    next->order = order;
                     VECTOR_PUSH(&raised, next);
                 }
             }
@@ -175,7 +175,7 @@ void value_declare(Value *value, const Type *type)
         FOR_EACH_USE (use, value)
             if (!use->node)
                 declare(&((Output *)use)->info, type);
-    if (model->run) {
+    if (model->epoch) {
         model->edit_count++;
         VECTOR_PUSH(&model->redeclared, value);
     }

@@ -1,5 +1,5 @@
 // The model in memory: graphs of nodes joined by values, with an edge for every use, also from inside a subgraph.
-// Read the fields freely; change them through ir/edit.h, which keeps the edges and the journal right.
+// Read the fields freely; change them through ir/edit.h, which keeps the edges and the dirty lists right.
 #ifndef HOST_IR_MODEL_H
 #define HOST_IR_MODEL_H
 
@@ -108,10 +108,10 @@ struct Node {
     Value **outputs; // NULL for an optional output that is left out
     uint32_t input_count, output_count;
     int32_t opset;  // the version of its domain that it is written for; 0 if the domain is not imported
-    uint32_t rank;  // never below that of a node that it reads from, even while the graph is unsorted
+    uint32_t order; // never below that of a node that it reads from, even while the graph is unsorted
     uint32_t visit; // for a walk's marks; see model_new_visit()
-    bool in_default_domain, has_subgraphs, in_journal;
-    uint16_t edited_in; // the last `run` that made or changed it
+    bool in_default_domain, has_subgraphs, is_dirty;
+    uint16_t edited_in; // the last `epoch` that made or changed it
     uint32_t ordinal;   // with `stem`, gives a new node its name
     NodeState state;
     Attributes attributes;
@@ -189,16 +189,16 @@ struct Model {
     Map symbols, functions_by_name, constant_tensors, shared_attributes;
     uint32_t serial, visit;
 
-    uint16_t run; // 0 while the model is read, then the number of the pass that is running or ran last
-    VECTOR(const char *) run_names; // each run's pass, from run 1
-    uint64_t edit_count;            // stays 0 until a pass changes something
-    bool is_sorted;                 // whether the last sort still holds, and with it ranks that rise along every edge
-    bool opset_edited;              // whether this run changed an import or a node's opset
-    bool default_opset_raised;      // whether it raised the model's own import of the default domain
-    VECTOR(Node *) journal;         // nodes made or changed since shape inference last looked
-    VECTOR(Value *) redeclared;     // likewise, inputs and initializers that are new, and values declared anew
-    VECTOR(Graph *) rewired;        // likewise, graphs whose lists of inputs or outputs changed
-    VECTOR(Value *) orphans;        // values that lost their producer during this run
+    uint16_t epoch; // 0 while the model is read, then the number of the pass that is running or ran last
+    VECTOR(const char *) epoch_passes; // the pass of each epoch, from 1
+    uint64_t edit_count;               // stays 0 until a pass changes something
+    bool is_sorted;             // whether the last sort still holds, and with it orders that rise along every edge
+    bool opset_edited;          // whether this epoch changed an import or a node's opset
+    bool default_opset_raised;  // whether it raised the model's own import of the default domain
+    VECTOR(Node *) dirty_nodes; // nodes made or changed since shape inference last looked
+    VECTOR(Value *) redeclared; // likewise, inputs and initializers that are new, and values declared anew
+    VECTOR(Graph *) rewired;    // likewise, graphs whose lists of inputs or outputs changed
+    VECTOR(Value *) orphans;    // values that lost their producer during this epoch
 };
 
 #define FOR_EACH_GRAPH(graph, model)                                                                                   \
@@ -217,9 +217,6 @@ Object model_new_object(Model *model, ObjectKind kind);
 
 // A number that no node's `visit` has yet.
 uint32_t model_new_visit(Model *model);
-
-// Raises the IR version to at least `version`.
-void model_require_ir_version(Model *model, int64_t version);
 
 // Where the model keeps the function of that name, which may be erased; NULL if it never had one and `add` is false.
 Function **model_function_slot(Model *model, const Name *domain, const Name *name, const Name *overload, bool add);
@@ -258,9 +255,6 @@ void node_visit_reads(const Node *node, void (*visit)(Value *value, void *contex
 Node *node_within(Node *node, const Graph *graph);
 // The first subgraph for NULL, else the one after that which the last call returned.
 Graph *node_next_subgraph(const Node *node, const Graph *previous);
-
-// Appends "node 'fc1' (MatMul)", or for one without a name "the MatMul that makes 'h'".
-void node_describe(Text *text, Node *node);
 
 const Attribute *attributes_find(const Attributes *attributes, const char *name);
 

@@ -102,7 +102,7 @@ void naming_set_value(Value *value, Name *name)
     if (value->graph != value->graph->model->graph)
         return;
     // An orphan that gives up its name could still be adopted, and then needs another.
-    if (name->value && name->value != value && value->graph->model->run)
+    if (name->value && name->value != value && value->graph->model->epoch)
         name->value->name = NULL;
     name->value = value;
 }
@@ -157,19 +157,19 @@ static void foresee(Model *model, const Node *node)
         spell(model, node->name, "output", 0, prefetch);
 }
 
-// Each new name is a cache miss in a large table, so a scout some nodes ahead starts on them.
+// Each new name is a cache miss in a large table, so a prefetcher some nodes ahead starts on them.
 static void name_graph(Graph *graph)
 {
     for (size_t index = 0; index < graph->initializers.count; index++)
         if (!graph->initializers.items[index]->object.erased)
             naming_value(graph->initializers.items[index]);
-    Node *scout = graph->first;
-    for (int lead = 0; scout && lead < 8; lead++)
-        scout = scout->next;
+    Node *prefetcher = graph->first;
+    for (int lead = 0; prefetcher && lead < 8; lead++)
+        prefetcher = prefetcher->next;
     FOR_EACH_NODE (node, graph) {
-        if (scout) {
-            foresee(graph->model, scout);
-            scout = node_next(scout);
+        if (prefetcher) {
+            foresee(graph->model, prefetcher);
+            prefetcher = node_next(prefetcher);
         }
         for (size_t index = 0; index < node->output_count; index++)
             if (node->outputs[index])
@@ -209,4 +209,19 @@ void naming_finish(Model *model)
     FOR_EACH_GRAPH (graph, model)
         graph_visit_values(graph, rename_if_hiding, &defined);
     map_free(&defined);
+}
+
+void node_describe(Text *text, Node *node)
+{
+    const Name *name = naming_node(node);
+    const char *op_type = name_text(node->op_type);
+    Value *first = NULL;
+    for (size_t index = 0; index < node->output_count && !first; index++)
+        first = node->outputs[index];
+    if (!name_is_empty(name))
+        text_format(text, "node '%s' (%s)", name->text, op_type);
+    else if (first)
+        text_format(text, "the %s that makes '%s'", op_type, name_text(naming_value(first)));
+    else
+        text_format(text, "a %s with no name", op_type);
 }

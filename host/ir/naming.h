@@ -24,4 +24,7 @@ Name *naming_free_for_value(const Value *value, Name *wanted);
 // is written or printed. It does nothing to a model that no pass changed.
 void naming_finish(Model *model);
 
+// Appends "node 'fc1' (MatMul)", or for one without a name "the MatMul that makes 'h'".
+void node_describe(Text *text, Node *node);
+
 #endif

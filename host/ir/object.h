@@ -27,7 +27,7 @@ typedef enum ObjectKind {
 typedef struct Object {
     uint8_t kind;
     bool erased;
-    uint16_t erased_in; // the model's `run` at the time
+    uint16_t erased_in; // the model's `epoch` at the time
     uint32_t serial;    // counts up from 1 in the order of creation, over all kinds
 } Object;
 

@@ -3,11 +3,12 @@
 #include "ir/sort.h"
 
 #include "ir/edit.h"
+#include "ir/naming.h"
 
 typedef struct Sorter {
     Graph *graph;
     uint32_t waiting, placed; // marks in Node.visit
-    uint32_t rank;
+    uint32_t order;
     VECTOR(Node *) stack;
     Node *cycle;
 } Sorter;
@@ -41,7 +42,7 @@ static bool push_producers(Sorter *sorter, Node *node)
 static void place(Sorter *sorter, Node *node)
 {
     node->visit = sorter->placed;
-    node->rank = ++sorter->rank;
+    node->order = ++sorter->order;
 }
 
 static void hoist_stack(Sorter *sorter, Node *anchor)
@@ -68,7 +69,7 @@ bool sort_model(Model *model, Error *error)
     sorter.placed = model_new_visit(model);
     FOR_EACH_GRAPH (graph, model) {
         sorter.graph = graph;
-        sorter.rank = 0;
+        sorter.order = 0;
         for (Node *node = graph->first; node && !sorter.cycle; node = node->next) {
             if (push_producers(&sorter, node))
                 hoist_stack(&sorter, node);

@@ -79,7 +79,7 @@ typedef struct TensorReader {
     const Tensor *tensor;
     const void **sources;
     const void *few_sources[4];
-    struct Workshop *workshop; // holds the sources that are not plain bytes
+    struct SourceCache *cache; // holds the sources that are not plain bytes
 } TensorReader;
 
 // Close it even if opening fails.

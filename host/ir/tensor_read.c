@@ -1,5 +1,5 @@
 // Reading a tensor, whatever its storage. A producer needs all the bytes of its sources, which may be produced in
-// turn. Those are made in a workshop: each once however many need it, without recursion, and freed after its last use.
+// turn. Those are made in a cache: each once however many need it, without recursion, and freed after its last use.
 #include "ir/tensor_sparse.h"
 #include "support/mapping.h"
 #include "support/table.h"
@@ -21,22 +21,22 @@ typedef struct Piece {
 
 typedef VECTOR(Piece *) Pieces;
 
-typedef struct Workshop {
+typedef struct SourceCache {
     Map pieces_by_tensor;
     Pieces pieces; // each after its sources
-} Workshop;
+} SourceCache;
 
 static size_t source_count(const Tensor *tensor)
 {
     return tensor->storage == STORAGE_PRODUCER ? tensor->producer->source_count : 0;
 }
 
-static Piece **piece_slot(Workshop *workshop, const Tensor *tensor)
+static Piece **piece_slot(SourceCache *cache, const Tensor *tensor)
 {
-    return (Piece **)map_slot(&workshop->pieces_by_tensor, &tensor->object.serial, sizeof tensor->object.serial);
+    return (Piece **)map_slot(&cache->pieces_by_tensor, &tensor->object.serial, sizeof tensor->object.serial);
 }
 
-static void list_pieces(Workshop *workshop, const Tensor *tensor)
+static void list_pieces(SourceCache *cache, const Tensor *tensor)
 {
     Piece root = {.tensor = tensor};
     Pieces path = {0};
@@ -45,15 +45,15 @@ static void list_pieces(Workshop *workshop, const Tensor *tensor)
         Piece *piece = path.items[path.count - 1];
         if (piece->visited == source_count(piece->tensor)) {
             if (--path.count)
-                VECTOR_PUSH(&workshop->pieces, piece);
+                VECTOR_PUSH(&cache->pieces, piece);
             continue;
         }
         const Tensor *source = piece->tensor->producer->sources[piece->visited++];
         if (source->storage == STORAGE_RAW)
             continue;
-        Piece **slot = piece_slot(workshop, source);
+        Piece **slot = piece_slot(cache, source);
         if (!*slot) {
-            *slot = ARENA_NEW(&workshop->pieces_by_tensor.arena, Piece);
+            *slot = ARENA_NEW(&cache->pieces_by_tensor.arena, Piece);
             (*slot)->tensor = source;
             VECTOR_PUSH(&path, *slot);
         }
@@ -62,7 +62,7 @@ static void list_pieces(Workshop *workshop, const Tensor *tensor)
     VECTOR_FREE(&path);
 }
 
-static void gather_sources(TensorReader *reader, Workshop *workshop)
+static void gather_sources(TensorReader *reader, SourceCache *cache)
 {
     size_t count = source_count(reader->tensor);
     reader->sources = reader->few_sources;
@@ -70,19 +70,18 @@ static void gather_sources(TensorReader *reader, Workshop *workshop)
         reader->sources = (const void **)memory_new(count, sizeof *reader->sources);
     for (size_t at = 0; at < count; at++) {
         const Tensor *source = reader->tensor->producer->sources[at];
-        reader->sources[at] =
-            source->storage == STORAGE_RAW ? source->bytes : (*piece_slot(workshop, source))->bytes.data;
+        reader->sources[at] = source->storage == STORAGE_RAW ? source->bytes : (*piece_slot(cache, source))->bytes.data;
     }
 }
 
-static void release_sources(TensorReader *reader, Workshop *workshop)
+static void release_sources(TensorReader *reader, SourceCache *cache)
 {
     if (!reader->sources)
         return;
     for (size_t at = 0; at < source_count(reader->tensor); at++) {
         const Tensor *source = reader->tensor->producer->sources[at];
         if (source->storage != STORAGE_RAW) {
-            Piece *piece = *piece_slot(workshop, source);
+            Piece *piece = *piece_slot(cache, source);
             if (!--piece->users)
                 scratch_free(&piece->bytes);
         } else if (source->size >= WORTH_DROPPING) {
@@ -93,42 +92,42 @@ static void release_sources(TensorReader *reader, Workshop *workshop)
         free((void *)reader->sources);
 }
 
-static bool make_piece(Workshop *workshop, Piece *piece, Error *error)
+static bool make_piece(SourceCache *cache, Piece *piece, Error *error)
 {
     TensorReader reader = {.tensor = piece->tensor};
-    gather_sources(&reader, workshop);
+    gather_sources(&reader, cache);
     bool made = scratch_new(&piece->bytes, piece->tensor->size, error) &&
                 tensor_reader_read(&reader, 0, piece->tensor->size, piece->bytes.data, error);
-    release_sources(&reader, workshop);
+    release_sources(&reader, cache);
     return made;
 }
 
 bool tensor_reader_open(TensorReader *reader, const Tensor *tensor, Error *error)
 {
     *reader = (TensorReader){.tensor = tensor};
-    for (size_t at = 0; !reader->workshop && at < source_count(tensor); at++)
+    for (size_t at = 0; !reader->cache && at < source_count(tensor); at++)
         if (tensor->producer->sources[at]->storage != STORAGE_RAW)
-            reader->workshop = memory_new(1, sizeof *reader->workshop);
-    if (reader->workshop) {
-        list_pieces(reader->workshop, tensor);
-        for (size_t at = 0; at < reader->workshop->pieces.count; at++)
-            if (!make_piece(reader->workshop, reader->workshop->pieces.items[at], error))
+            reader->cache = memory_new(1, sizeof *reader->cache);
+    if (reader->cache) {
+        list_pieces(reader->cache, tensor);
+        for (size_t at = 0; at < reader->cache->pieces.count; at++)
+            if (!make_piece(reader->cache, reader->cache->pieces.items[at], error))
                 return false;
     }
-    gather_sources(reader, reader->workshop);
+    gather_sources(reader, reader->cache);
     return true;
 }
 
 void tensor_reader_close(TensorReader *reader)
 {
-    Workshop *workshop = reader->workshop;
-    release_sources(reader, workshop);
-    if (workshop) {
-        for (size_t at = 0; at < workshop->pieces.count; at++)
-            scratch_free(&workshop->pieces.items[at]->bytes);
-        VECTOR_FREE(&workshop->pieces);
-        map_free(&workshop->pieces_by_tensor);
-        free(workshop);
+    SourceCache *cache = reader->cache;
+    release_sources(reader, cache);
+    if (cache) {
+        for (size_t at = 0; at < cache->pieces.count; at++)
+            scratch_free(&cache->pieces.items[at]->bytes);
+        VECTOR_FREE(&cache->pieces);
+        map_free(&cache->pieces_by_tensor);
+        free(cache);
     }
     *reader = (TensorReader){0};
 }

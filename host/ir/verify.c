@@ -2,7 +2,7 @@
 #include "ir/verify.h"
 
 #include "ir/calls.h"
-#include "ir/edges.h"
+#include "ir/edit_internal.h"
 #include "ir/naming.h"
 #include "ir/sort.h"
 
@@ -62,7 +62,7 @@ static bool check_opsets(const Graph *graph, Error *error)
 
 bool verify_model(Model *model, Error *error)
 {
-    if (model->run)
+    if (model->epoch)
         erase_unattached_graphs(model);
     if (!check_orphans(model, error) || !sort_model(model, error) || !calls_verify(model, error))
         return false;

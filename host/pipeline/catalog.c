@@ -1,10 +1,10 @@
 // Only the plugins that a pipeline names are opened, so start-up does not grow with what is installed.
 #include "pipeline/catalog.h"
 
-#include "io/path.h"
 #include "pipeline/folders.h"
 #include "pipeline/params.h"
-#include "pipeline/suggest.h"
+#include "support/path.h"
+#include "support/suggest.h"
 
 #include <string.h>
 #include <sys/stat.h>

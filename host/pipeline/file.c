@@ -1,8 +1,8 @@
-// The pipeline file: its keys, and the files that it includes.
-#include "io/path.h"
+#include "pipeline/file.h"
+
 #include "pipeline/folders.h"
-#include "pipeline/pipeline.h"
-#include "pipeline/suggest.h"
+#include "support/path.h"
+#include "support/suggest.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // A flag's text is first turned into the JSON that it stands for, so that one reader checks both.
 #include "pipeline/params.h"
 
-#include "pipeline/suggest.h"
+#include "support/suggest.h"
 
 #include <string.h>
 

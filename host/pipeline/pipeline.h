@@ -41,17 +41,9 @@ typedef struct Pipeline {
     VECTOR(json_t *) documents;
 } Pipeline;
 
-// Reads a file, or an installed pipeline by name, with all that it includes. It loads no plugin.
-bool pipeline_read(Pipeline *pipeline, const char *word, Error *error);
-
-// The same for a file's bytes.
-bool pipeline_parse(Pipeline *pipeline, const char *path, Bytes bytes, Error *error);
-
 // NULL past LIMIT_STEPS.
 Step *pipeline_add_step(Pipeline *pipeline, const char *name, const Place *place, Error *error);
 
-// Makes the pipeline that a request describes, ready to run.
-bool pipeline_prepare(Pipeline *pipeline, Catalog *catalog, const Request *request, Error *error);
 void pipeline_free(Pipeline *pipeline);
 
 static inline const char *step_label(const Step *step)

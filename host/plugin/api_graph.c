@@ -287,7 +287,7 @@ static const char *api_removed_by(oh_pass *pass, const char *name)
     const Model *model = THE_MODEL(pass);
     const Value *value = model && REQUIRE(pass, name, "the name is NULL") ? holder_of(model, name) : NULL;
     return value && value->object.erased && value->object.erased_in
-               ? model->run_names.items[value->object.erased_in - 1]
+               ? model->epoch_passes.items[value->object.erased_in - 1]
                : NULL;
 }
 

@@ -1,4 +1,5 @@
 // <onnxhost/run.h>: parameters, memory, remarks, results and side files.
+#include "ir/naming.h"
 #include "plugin/session.h"
 
 #include <jansson.h>
@@ -205,11 +206,6 @@ static const char *api_json_string(oh_pass *pass, const char *text)
     return session_keep_text(pass, &quoted);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static void api_side_file(oh_pass *pass, const char *path, const char *suffix, const void *data, uint64_t size)
 {
     PassRun *run = THE_MODELS_RUN(pass);
@@ -223,14 +219,7 @@ static void api_side_file(oh_pass *pass, const char *path, const char *suffix, c
         .suffix = has_path ? "" : arena_copy(&run->arena, suffix, strlen(suffix)),
         .contents = {arena_copy(&run->arena, data, size), size},
     };
-    for (size_t index = 0; index < run->side_files.count; index++) {
-        SideFile *old = &run->side_files.items[index];
-        if (same_text(old->path, file.path) && same_text(old->suffix, file.suffix)) {
-            *old = file;
-            return;
-        }
-    }
-    VECTOR_PUSH(&run->side_files, file);
+    side_files_put(&run->side_files, file);
 }
 
 static int32_t api_name_distance(oh_pass *pass, const char *a, const char *b)

@@ -93,7 +93,7 @@ static bool check_result(Session *session)
 
 bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
 {
-    if (model->run == UINT16_MAX)
+    if (model->epoch == UINT16_MAX)
         return FAIL(error, STATUS_USAGE, "a pipeline can have at most %d passes", UINT16_MAX);
     Session session = {.pass = {session_api()},
                        .error = error,
@@ -104,8 +104,8 @@ bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
     size_t output_count = model->graph->outputs.count;
     const Type *const *types = output_types(&session);
     uint64_t edit_count = model->edit_count;
-    model->run++;
-    VECTOR_PUSH(&model->run_names, run->info->name);
+    model->epoch++;
+    VECTOR_PUSH(&model->epoch_passes, run->info->name);
     if (run->earlier)
         run->kept = run->earlier->kept;
     call(&session, PHASE_RUN, run->info->run);

@@ -2,9 +2,9 @@
 #ifndef HOST_PLUGIN_PASS_H
 #define HOST_PLUGIN_PASS_H
 
-#include "io/io.h"
 #include "plugin/loader.h"
 #include "shape/shape.h"
+#include "support/side_file.h"
 
 typedef struct Remark {
     int32_t kind;        // OH_APPLIED, OH_SKIPPED, OH_NOTE or OH_PROBLEM
@@ -39,7 +39,7 @@ typedef struct PassRun {
     VECTOR(Remark) remarks;
     VECTOR(RemarkTally) tallies;
     VECTOR(PassResult) results;
-    VECTOR(SideFile) side_files; // they replace an earlier run's with the same path and suffix
+    SideFiles side_files; // they replace an earlier run's with the same path and suffix
 
     Bytes kept;
     Arena arena;

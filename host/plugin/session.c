@@ -1,5 +1,6 @@
 #include "plugin/session.h"
 
+#include "ir/edit.h"
 #include "ir/naming.h"
 
 #include <stdalign.h>

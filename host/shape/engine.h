@@ -105,8 +105,8 @@ void queue_callers(Shapes *shapes, Graph *body);
 // Evaluates all that waits in a graph and its subgraphs.
 void queue_drain(Shapes *shapes, Graph *graph);
 
-// Evaluates all that the nodes of a graph up to a rank may depend on.
-void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_rank);
+// Evaluates all that the nodes of a graph up to an `order` may depend on.
+void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_order);
 
 // problems.c
 

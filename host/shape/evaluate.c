@@ -1,4 +1,5 @@
 // Evaluates one node, or a whole graph, from the facts about what it reads.
+#include "ir/naming.h"
 #include "shape/engine.h"
 #include "support/limits.h"
 
@@ -40,7 +41,7 @@ void evaluate_store(Shapes *shapes, Context context, Value *value, Fact fact)
         return;
     value->type = fact.type;
     value->contents = fact.contents;
-    if (value->declared && shapes->model->run && type_conflicts(value->declared->type, fact.type))
+    if (value->declared && shapes->model->epoch && type_conflicts(value->declared->type, fact.type))
         VECTOR_PUSH(&shapes->doubted, value);
     if (queue_state(shapes, value->graph)->is_started)
         queue_readers(shapes, value);
@@ -94,7 +95,7 @@ static void infer_unknown_operator(Infer *infer)
             infer->outputs[index].type = shape_adopt_type(shapes, output->declared->type);
     }
     // One that the model came with is somebody's extension, and no pass is to blame for it.
-    if (!shapes->model->run)
+    if (!shapes->model->epoch)
         node->state.had_problem = true;
     else if (!node->state.had_problem && !infer->evaluation->context.frame &&
              operators_are_complete(node->domain, node->opset))
@@ -119,7 +120,7 @@ static void apply_rule(Infer *infer)
         return;
     }
     bool fits = check_arity(infer);
-    if (!infer->model->run)
+    if (!infer->model->epoch)
         node->state.is_malformed = !fits || (infer->rule->outputs.most == 1 && !node_output(node, 0));
     if (!fits || !is_resolved)
         return;

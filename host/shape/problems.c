@@ -1,4 +1,5 @@
 // Contradictions: those that a model came with are warnings, and one that a pass brought in is an error.
+#include "ir/naming.h"
 #include "shape/engine.h"
 
 enum {

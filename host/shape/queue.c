@@ -1,7 +1,7 @@
 // Keeps inference linear while a pass edits and asks in turn.
 //
-// An edited node waits in its graph's queue, ordered by rank. A question evaluates only what waits at or before the
-// rank that it asks about, and an evaluation wakes the node's readers only if its facts changed. So an edit that keeps
+// An edited node waits in its graph's queue, sorted by `order`. A question evaluates only what waits at or before the
+// order that it asks about, and an evaluation wakes the node's readers only if its facts changed. So an edit that keeps
 // a type goes no further, and one that breaks a type for a moment is not chased through the rest of the graph. A node
 // whose subgraph has work waits too, without being stale itself.
 #include "shape/engine.h"
@@ -11,7 +11,7 @@ GraphState *queue_state(Shapes *shapes, Graph *graph)
     if (!graph->state) {
         graph->state = ARENA_NEW(&shapes->arena, GraphState);
         VECTOR_PUSH(&shapes->states, graph->state);
-        // Every node of a graph that a pass made comes through the journal.
+        // Every node of a graph that a pass made comes through the dirty list.
         graph->state->is_started = graph->object.serial >= shapes->first_new_serial;
     }
     return graph->state;
@@ -27,7 +27,7 @@ Context queue_context(const Graph *graph)
 
 static void push(GraphState *state, Node *node)
 {
-    Waiting entry = {(uint64_t)node->rank << 32 | node->object.serial, node};
+    Waiting entry = {(uint64_t)node->order << 32 | node->object.serial, node};
     VECTOR_PUSH(&state->queue, entry);
     Waiting *heap = state->queue.items;
     size_t at = state->queue.count - 1;
@@ -90,8 +90,8 @@ static void forget_outputs(Shapes *shapes, Context context, const Node *node)
             evaluate_store(shapes, context, node->outputs[index], (Fact){0});
 }
 
-// Evaluates what waits up to a rank, except `held`, which goes on waiting.
-static void drain(Shapes *shapes, Graph *graph, uint32_t last_rank, Node *held)
+// Evaluates what waits up to an `order`, except `held`, which goes on waiting.
+static void drain(Shapes *shapes, Graph *graph, uint32_t last_order, Node *held)
 {
     GraphState *state = queue_state(shapes, graph);
     if (!state->queue.count)
@@ -100,7 +100,7 @@ static void drain(Shapes *shapes, Graph *graph, uint32_t last_rank, Node *held)
     bool was_held = false;
     // Around a cycle, which the verifier has not seen yet, facts may change for ever. Unknown ones do not.
     int64_t patience = 16 * (int64_t)shapes->model->serial;
-    while (state->queue.count && state->queue.items[0].order >> 32 <= last_rank) {
+    while (state->queue.count && state->queue.items[0].order >> 32 <= last_order) {
         Node *node = pop(state);
         if (node == held) {
             was_held = true;
@@ -130,15 +130,15 @@ void queue_drain(Shapes *shapes, Graph *graph)
 }
 
 // A branch does not depend on the node that has it. A loop's body does, and through that on all of itself.
-static void settle(Shapes *shapes, Graph *graph, uint32_t last_rank, Node *held)
+static void settle(Shapes *shapes, Graph *graph, uint32_t last_order, Node *held)
 {
     Node *owner = graph->owner;
     if (graph->parent)
-        settle(shapes, graph->parent, owner ? owner->rank : UINT32_MAX, graph->inputs.count ? NULL : owner);
-    drain(shapes, graph, last_rank, held);
+        settle(shapes, graph->parent, owner ? owner->order : UINT32_MAX, graph->inputs.count ? NULL : owner);
+    drain(shapes, graph, last_order, held);
 }
 
-void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_rank)
+void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_order)
 {
-    settle(shapes, graph, last_rank, NULL);
+    settle(shapes, graph, last_order, NULL);
 }

@@ -1,4 +1,4 @@
-// The engine's entry points, and how the model's journal becomes work for the queues.
+// The engine's entry points, and how the model's dirty lists become work for the queues.
 #include "ir/edit.h"
 #include "shape/engine.h"
 
@@ -106,21 +106,21 @@ static void catch_up(Shapes *shapes)
         note_edit(shapes, model->rewired.items[index]);
         queue_node(shapes, model->rewired.items[index]->owner);
     }
-    for (size_t index = 0; index < model->journal.count; index++) {
-        Node *node = model->journal.items[index];
-        node->in_journal = false;
+    for (size_t index = 0; index < model->dirty_nodes.count; index++) {
+        Node *node = model->dirty_nodes.items[index];
+        node->is_dirty = false;
         note_edit(shapes, node->graph);
         queue_node(shapes, node);
     }
-    shapes->nodes_edited |= model->journal.count > 0;
-    model->redeclared.count = model->rewired.count = model->journal.count = 0;
+    shapes->nodes_edited |= model->dirty_nodes.count > 0;
+    model->redeclared.count = model->rewired.count = model->dirty_nodes.count = 0;
 }
 
 Fact shape_fact_of(Shapes *shapes, Value *value)
 {
     catch_up(shapes);
     if (shapes->queued_count && (value->producer || (value->is_input && value->graph->parent)))
-        queue_settle(shapes, value->graph, value->producer ? value->producer->rank : 0);
+        queue_settle(shapes, value->graph, value->producer ? value->producer->order : 0);
     return (Fact){value->type, value->contents};
 }
 

@@ -1,5 +1,5 @@
 // Shape inference as the rest of the host sees it. Answers are always current: each question first catches up with the
-// model's journal, as far as the answer depends on it.
+// model's dirty lists, as far as the answer depends on it.
 #ifndef HOST_SHAPE_SHAPE_H
 #define HOST_SHAPE_SHAPE_H
 

@@ -23,7 +23,7 @@ NEWER_FIELD = b"\xa2\x06\x03new"
 
 
 def test_the_schema_has_onnxs_numbers_and_types():
-    messages = re.findall(r"^message (\w+) \{(.*?)^\}", (ROOT / "host/io/onnx.proto").read_text(), re.S | re.M)
+    messages = re.findall(r"^message (\w+) \{(.*?)^\}", (ROOT / "host/io/wire/onnx.proto").read_text(), re.S | re.M)
     assert [name for name, _ in messages] == list(MESSAGES)
     for name, body in messages:
         for message in MESSAGES[name]:
@@ -35,7 +35,7 @@ def test_the_schema_has_onnxs_numbers_and_types():
 
 
 def test_the_walked_messages_have_onnxs_numbers():
-    header = (ROOT / "host/io/fields.h").read_text()
+    header = (ROOT / "host/io/wire/fields.h").read_text()
     checked = 0
     for name, body in re.findall(r"enum (\w+)Field \{(.*?)\}", header, re.S):
         message = getattr(onnx, {"Entry": "StringStringEntry"}.get(name, name) + "Proto", None) or getattr(onnx, name)

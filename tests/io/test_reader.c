@@ -1,5 +1,5 @@
-#include "io/encoder.h"
-#include "io/fields.h"
+#include "io/wire/fields.h"
+#include "io/write/encoder.h"
 #include "round_trip.h"
 #include "support/limits.h"
 

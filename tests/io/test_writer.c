@@ -1,6 +1,6 @@
+#include "io/text/print.h"
 #include "ir/edit.h"
 #include "ir/naming.h"
-#include "ir/print.h"
 #include "round_trip.h"
 
 #include <string.h>

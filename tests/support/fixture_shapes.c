@@ -1,8 +1,8 @@
 // The part of a fixture that needs shape inference.
 #include "fixture_internal.h"
 
+#include "io/text/print.h"
 #include "ir/naming.h"
-#include "ir/print.h"
 #include "ir/verify.h"
 
 static void release_shapes(void *shapes)

@@ -2,9 +2,9 @@
 // the end, so a test can write nodes in any order, or in a cycle. A name that nothing defines becomes an orphan.
 #include "parse.h"
 
+#include "io/text/print_literal.h"
 #include "ir/edit.h"
 #include "ir/naming.h"
-#include "ir/print_literal.h"
 #include "scan.h"
 
 // A read of a name: a node's input, or with no node a graph's next output.

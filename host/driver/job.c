@@ -1,0 +1,176 @@
+#include "driver/job.h"
+
+#include "driver/console.h"
+#include "driver/destinations.h"
+#include "driver/print.h"
+#include "driver/report.h"
+#include "driver/summary.h"
+#include "driver/supervisor.h"
+#include "ir/naming.h"
+#include "ir/verify.h"
+#include "pipeline/prepare.h"
+#include "support/clock.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static void note_warning(const char *message, void *context)
+{
+    Job *job = context;
+    VECTOR_PUSH(&job->warnings, arena_copy(&job->pipeline.arena, message, strlen(message)));
+    if (!job->request->quiet)
+        console_warn(message);
+}
+
+// A shape rule's fault explains whatever else went wrong in the same stage.
+static bool check_stage(Job *job, Error *error)
+{
+    if (job->fault.status != STATUS_OK) {
+        error_free(error);
+        *error = job->fault;
+        job->fault = (Error){0};
+    }
+    return error->status == STATUS_OK;
+}
+
+static bool read_model(Job *job, Error *error)
+{
+    double start = clock_now();
+    job->model = io_read_model(job->input, error);
+    if (!job->model)
+        return false;
+    if (!verify_model(job->model, error)) {
+        error_locate(error, "%s", job->input ? job->input : "standard input");
+        return false;
+    }
+    job->read_seconds = clock_now() - start;
+    if (job->request->report)
+        report_count_operators(job, &job->operators_before);
+    // Only now are the model's data files known.
+    return destinations_check_text(job, error);
+}
+
+static bool start_inference(Job *job, Error *error)
+{
+    if (!job->pipeline.steps.count && !job->request->print && job->request->value_info != VALUE_INFO_INFER)
+        return true;
+    double start = clock_now();
+    job->shapes = shape_new(job->model);
+    for (size_t index = 0; index < job->catalog.plugins.count; index++)
+        if (!pass_add_shape_rules(job->catalog.plugins.items[index], job->shapes, &job->fault, error))
+            return false;
+    shape_start(job->shapes);
+    job->infer_seconds = clock_now() - start;
+    return check_stage(job, error);
+}
+
+static bool run_steps(Job *job, Error *error)
+{
+    while (job->steps_started < job->pipeline.steps.count) {
+        Step *step = job->pipeline.steps.items[job->steps_started++];
+        double start = clock_now();
+        pass_run(&step->run, job->model, job->shapes, error);
+        step->seconds = clock_now() - start;
+        if (!check_stage(job, error))
+            return false;
+        job->steps_finished++;
+        if (step->is_printed && !print_after_step(job, step, error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_model(Job *job, Error *error)
+{
+    double start = clock_now();
+    uint32_t effects = 0;
+    for (size_t index = 0; index < job->pipeline.steps.count; index++)
+        effects |= job->pipeline.steps.items[index]->run.effects_used;
+    if (job->shapes) {
+        shape_settle(job->shapes);
+        shape_warn_of_branches(job->shapes);
+        shape_update_outputs(job->shapes,
+                             job->request->value_info != VALUE_INFO_INFER && !(effects & OH_CHANGES_INTERFACE));
+    }
+    naming_finish(job->model);
+    job->infer_seconds += clock_now() - start;
+    if (job->request->report)
+        report_count_operators(job, &job->operators_after);
+    return check_stage(job, error);
+}
+
+static bool write_model(Job *job, Error *error)
+{
+    SideFiles sides = {0};
+    for (size_t step = 0; step < job->pipeline.steps.count; step++) {
+        const PassRun *run = &job->pipeline.steps.items[step]->run;
+        for (size_t index = 0; index < run->side_files.count; index++)
+            side_files_put(&sides, run->side_files.items[index]);
+    }
+    WriteOptions options = {.path = job->output,
+                            .descriptor = console_descriptor(),
+                            .value_info = (ValueInfoMode)job->request->value_info,
+                            .external = (ExternalMode)job->request->external,
+                            .side_files = sides,
+                            .report = console_is_output(job->request->report) ? NULL : job->request->report,
+                            .show_progress = !job->request->quiet && isatty(STDERR_FILENO)};
+    double start = clock_now();
+    bool written = io_write_model(job->model, &options, &job->written, error);
+    job->write_seconds = clock_now() - start;
+    VECTOR_FREE(&sides);
+    return written;
+}
+
+static bool deliver(Job *job, Error *error)
+{
+    if (job->request->print)
+        return print_result(job->model, job->request->dry_run ? NULL : job->output, error);
+    return job->request->dry_run || write_model(job, error);
+}
+
+static bool print_plan(const Job *job, bool as_result, Error *error)
+{
+    Text plan = {0};
+    summary_append_plan(&plan, &job->pipeline);
+    if (as_result)
+        return console_output(&plan, error);
+    console_tell(&plan);
+    return true;
+}
+
+static bool carry_out(Job *job, Error *error)
+{
+    const Request *request = job->request;
+    if (!catalog_open(&job->catalog, request, error) ||
+        !pipeline_prepare(&job->pipeline, &job->catalog, request, error) || !destinations_choose(job, error))
+        return false;
+    if (!request->quiet)
+        summary_tell_order(&job->pipeline);
+    bool output_is_free = !request->print && !(request->report && console_is_output(request->report));
+    if (request->dry_run && !print_plan(job, output_is_free, error))
+        return false;
+    if (!job->input && !request->input && console_has_no_input()) {
+        if (request->dry_run)
+            return true;
+        if (job->pipeline.steps.count)
+            print_plan(job, false, error);
+        return FAIL(error, STATUS_USAGE,
+                    "no model was given\n  name one with -i model.onnx -o out.onnx, or pipe it to standard input; "
+                    "--help lists the options");
+    }
+    return destinations_check_terminal(job, error) && read_model(job, error) && start_inference(job, error) &&
+           run_steps(job, error) && finish_model(job, error) && deliver(job, error);
+}
+
+Status job_run(const Request *request)
+{
+    // The system takes a large model back much faster than we could free it. Being static keeps it reachable.
+    static Job job;
+    job.request = request;
+    warning_redirect(note_warning, &job);
+    Error error = {0};
+    bool done = carry_out(&job, &error);
+    summary_tell(&job, done);
+    report_write(&job, &error);
+    return console_conclude(&error);
+}

@@ -1,0 +1,188 @@
+// Each flag is a row that says which field of the Request it fills; --help prints the same rows. Flags cannot be
+// abbreviated, so adding one never breaks a script.
+#include "driver/options.h"
+
+#include "support/suggest.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum FlagKind {
+    SWITCH,   // bool
+    ONCE,     // const char *
+    OPTIONAL, // const char *, "" without a value
+    REPEATED, // Strings
+    CHOICE,   // int: the value's place among those of `value`, which '|' separates
+    SECONDS,  // double
+} FlagKind;
+
+typedef struct Flag {
+    const char *names[3];
+    FlagKind kind;
+    size_t field;
+    const char *value, *help;
+} Flag;
+
+#define FIELD(name) offsetof(Request, name)
+
+// clang-format off
+static const Flag flags[] = {
+    {{"-i", "--input", "--model_path"}, ONCE, FIELD(input), "FILE", "the model (default: standard input)"},
+    {{"-o", "--output", "--output_path"}, ONCE, FIELD(output), "FILE", "the result (default: standard output)"},
+    {{"--pipeline"}, ONCE, FIELD(pipeline), "FILE|NAME", "a pipeline file, or an installed pipeline"},
+    {{"--passes"}, REPEATED, FIELD(passes), "A,B", "passes with their defaults, in place of a pipeline"},
+    {{"--set"}, REPEATED, FIELD(settings), "PASS.PARAM=VALUE", "override a parameter: a,b or a=1,b=2 or JSON"},
+    {{"--skip"}, REPEATED, FIELD(skipped), "PASS", "leave a pass out"},
+    {{"--stop-after"}, ONCE, FIELD(stop_after), "PASS|N", "write the model as it stands after a pass"},
+    {{"--load"}, REPEATED, FIELD(plugins), "FILE.so", "load a plugin"},
+    {{"--plugin-dir"}, REPEATED, FIELD(plugin_folders), "DIR", "look here first for the plugin of a pass"},
+    {{"--value-info"}, CHOICE, FIELD(value_info), "infer|keep|drop", "the shapes written (default: infer)"},
+    {{"--external-data"}, CHOICE, FIELD(external), "auto|always|never|reuse", "where weights go (default: auto)"},
+    {{"--report"}, ONCE, FIELD(report), "FILE", "write a JSON report, even after a failure"},
+    {{"--remarks"}, SWITCH, FIELD(remarks), NULL, "show each rewrite and each skipped node"},
+    {{"--dry-run"}, SWITCH, FIELD(dry_run), NULL, "print the plan; run it on a model, but write nothing"},
+    {{"--print"}, SWITCH, FIELD(print), NULL, "write the graph as text in place of the model"},
+    {{"--print-after"}, REPEATED, FIELD(printed_after), "PASS|all", "print the graph on standard error after a pass"},
+    {{"--timeout"}, SECONDS, FIELD(timeout), "SECONDS", "the most that one pass may take"},
+    {{"--no-fork"}, SWITCH, FIELD(no_fork), NULL, "run in one process, for a debugger"},
+    {{"-q", "--quiet"}, SWITCH, FIELD(quiet), NULL, "print no summary and no warnings"},
+    {{"-v", "--verbose"}, SWITCH, FIELD(verbose), NULL, "add times and plugin files to the summary"},
+    {{"--list-passes"}, SWITCH, FIELD(list_passes), NULL, "list the passes and the installed pipelines"},
+    {{"-h", "--help"}, OPTIONAL, FIELD(help), "[PASS]", "show this, or a pass's parameters and rules"},
+    {{"--version"}, SWITCH, FIELD(version), NULL, "show the version and the plugin ABI level"},
+};
+// clang-format on
+
+static const Flag *find_flag(const char *name, Error *error)
+{
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        for (size_t index = 0; index < COUNT_OF(flag->names) && flag->names[index]; index++)
+            if (strcmp(flag->names[index], name) == 0)
+                return flag;
+    Suggestion suggestion = {.wrong = name};
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        suggestion_offer(&suggestion, flag->names[flag->names[1] ? 1 : 0]);
+    error_set(error, STATUS_USAGE, "unknown option '%s'", name);
+    suggestion_finish(&suggestion, &error->message);
+    return NULL;
+}
+
+static bool read_choice(const Flag *flag, const char *value, int *choice, Error *error)
+{
+    const char *at = flag->value;
+    for (int index = 0; *at; index++) {
+        size_t size = strcspn(at, "|");
+        if (size == strlen(value) && strncmp(at, value, size) == 0) {
+            *choice = index;
+            return true;
+        }
+        at += size + (at[size] == '|');
+    }
+    return FAIL(error, STATUS_USAGE, "%s takes one of %s, not '%s'", flag->names[0], flag->value, value);
+}
+
+static bool read_seconds(const char *name, const char *value, double *seconds, Error *error)
+{
+    char *end = NULL;
+    *seconds = strtod(value, &end);
+    if (*end || !isfinite(*seconds) || *seconds <= 0)
+        return FAIL(error, STATUS_USAGE, "%s takes a number of seconds above 0, not '%s'", name, value);
+    return true;
+}
+
+static bool store(const Flag *flag, const char *name, const char *value, Request *request, Error *error)
+{
+    void *field = (char *)request + flag->field;
+    if (flag->kind == SWITCH) {
+        *(bool *)field = true;
+        return !value || FAIL(error, STATUS_USAGE, "%s takes no value", name);
+    }
+    if (flag->kind != OPTIONAL && (!value || (!*value && flag->field != FIELD(passes))))
+        return FAIL(error, STATUS_USAGE, "%s needs a value: %s", name, flag->value);
+    if (flag->kind == CHOICE)
+        return read_choice(flag, value, field, error);
+    if (flag->kind == SECONDS)
+        return read_seconds(name, value, field, error);
+    if (flag->kind == REPEATED) {
+        VECTOR_PUSH((Strings *)field, value);
+        return true;
+    }
+    const char **text = (const char **)field;
+    if (*text && flag->kind == ONCE)
+        return FAIL(error, STATUS_USAGE, "%s is given twice: '%s' and '%s'%s", name, *text, value,
+                    flag->field == FIELD(input) ? "; name the result with -o" : "");
+    *text = value ? value : "";
+    return true;
+}
+
+static bool is_flag(const char *argument)
+{
+    return argument[0] == '-' && argument[1];
+}
+
+// Returns whether `next`, which may be NULL, was the flag's value.
+static bool parse_flag(const char *argument, const char *next, Request *request, Error *error)
+{
+    Text name = {0};
+    text_append(&name, argument, strcspn(argument, "="));
+    const char *value = argument[name.size] ? argument + name.size + 1 : NULL;
+    const Flag *flag = find_flag(text_string(&name), error);
+    bool takes_next = flag && flag->kind != SWITCH && !value && next && !is_flag(next);
+    if (flag)
+        store(flag, text_string(&name), takes_next ? next : value, request, error);
+    text_free(&name);
+    return takes_next;
+}
+
+bool options_parse(int count, char **arguments, Request *request, Error *error)
+{
+    bool flags_ended = false;
+    for (int index = 1; index < count; index++) {
+        Error mistake = {0};
+        if (flags_ended || !is_flag(arguments[index]))
+            store(&flags[0], "the model", arguments[index], request, &mistake);
+        else if (strcmp(arguments[index], "--") == 0)
+            flags_ended = true;
+        else
+            index += parse_flag(arguments[index], arguments[index + 1], request, &mistake);
+        if (error->status == STATUS_OK)
+            *error = mistake;
+        else
+            error_free(&mistake);
+    }
+    if (request->pipeline && request->passes.count)
+        return FAIL(error, STATUS_USAGE, "--pipeline and --passes exclude each other");
+    if (request->no_fork && request->timeout > 0)
+        return FAIL(error, STATUS_USAGE, "--timeout needs the second process that --no-fork leaves out");
+    return error->status == STATUS_OK;
+}
+
+void options_free(Request *request)
+{
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+        if (flag->kind == REPEATED)
+            VECTOR_FREE((Strings *)((char *)request + flag->field));
+}
+
+void options_append_usage(Text *text)
+{
+    enum {
+        COLUMN = 26
+    };
+    text_append_string(text, "Usage: onnxhost [OPTION]... [MODEL]\n"
+                             "Runs graph passes, which are plugins, on an ONNX model.\n\n"
+                             "  onnxhost --pipeline FILE model.onnx -o out.onnx\n\n");
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        size_t start = text->size;
+        for (size_t index = 0; index < COUNT_OF(flag->names) && flag->names[index]; index++)
+            text_format(text, "%s%s", index ? ", " : "  ", flag->names[index]);
+        if (flag->value)
+            text_format(text, " %s", flag->value);
+        int gap = COLUMN - (int)(text->size - start);
+        text_append_string(text, gap < 2 ? "\n" : "");
+        text_format(text, "%*s%s\n", gap < 2 ? COLUMN : gap, "", flag->help);
+    }
+    text_append_string(text, "\nONNXHOST_PLUGIN_PATH lists more folders of plugins.\n"
+                             "Exit codes: 0 done; 1 the model cannot be read, transformed or written;\n"
+                             "2 a bad command line, pipeline or plugin file; 3 a plugin misbehaved.\n");
+}

@@ -1,0 +1,48 @@
+#include "driver/print.h"
+
+#include "driver/console.h"
+#include "driver/supervisor.h"
+#include "io/text/print.h"
+#include "ir/naming.h"
+
+static Text render(const Model *model)
+{
+    Text text = {0};
+    FILE *stream = open_memstream(&text.data, &text.size);
+    if (!stream)
+        memory_exhausted();
+    print_model(stream, model);
+    if (ferror(stream) || fclose(stream) != 0)
+        memory_exhausted();
+    text.capacity = text.size + 1;
+    return text;
+}
+
+bool print_result(const Model *model, const char *path, Error *error)
+{
+    Text text = render(model);
+    if (!path)
+        return console_output(&text, error);
+    bool written = io_write_file(path, (Bytes){(const uint8_t *)text.data, text.size}, error);
+    text_free(&text);
+    return written;
+}
+
+static void show(void *context)
+{
+    Job *job = context;
+    shape_settle(job->shapes);
+    naming_finish(job->model);
+    Text text = render(job->model);
+    console_tell(&text);
+}
+
+bool print_after_step(Job *job, const Step *step, Error *error)
+{
+    Text title = {0};
+    text_format(&title, "# after %s (pass %zu of %zu)\n", step_label(step), job->steps_finished,
+                job->pipeline.steps.count);
+    console_tell(&title);
+    // Printing gives new nodes their names, which would change the names that later ones get.
+    return supervisor_run_in_copy(show, job, error);
+}

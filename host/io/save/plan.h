@@ -1,0 +1,27 @@
+// Which files a write makes and removes. Everything that can be refused is refused here, before a byte is written.
+#ifndef HOST_IO_SAVE_PLAN_H
+#define HOST_IO_SAVE_PLAN_H
+
+#include "io/save/neighbours.h"
+#include "io/save/output_file.h"
+#include "io/write/writer.h"
+
+typedef struct SideOutput {
+    OutputFile output;
+    Bytes contents;
+} SideOutput;
+
+typedef struct SavePlan {
+    OutputFile model;
+    OutputFile data; // in use if the writer's `data_size` is not 0
+    VECTOR(SideOutput) sides;
+    bool is_in_place; // whether the output is the input
+    Neighbours neighbours;
+    VECTOR(const DataFile *) obsolete; // the data files of a model that is rewritten in place, which nothing needs then
+} SavePlan;
+
+// Leaves the writer measured. Free the plan even if this fails.
+bool save_plan_make(SavePlan *plan, Writer *writer, const WriteOptions *options);
+void save_plan_free(SavePlan *plan);
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef HOST_IO_TEXT_PRINT_H
+#define HOST_IO_TEXT_PRINT_H
+
+#include "ir/model.h"
+
+#include <stdio.h>
+
+// Prints the model in ONNX's text syntax, with each value's `type` and without the contents of its weights. Call
+// shape_settle() and naming_finish() first. The caller checks the stream for errors.
+void print_model(FILE *stream, const Model *model);
+
+#endif
