@@ -17,7 +17,8 @@ static int64_t ir_version_for(int32_t opset)
 {
     static const struct {
         int32_t opset, ir_version;
-    } firsts[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9}, {15, 8}, {12, 7}, {11, 6}, {10, 5}, {9, 4}};
+    } firsts[] = {{28, 14}, {25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9},
+                  {15, 8},  {12, 7},  {11, 6},  {10, 5},  {9, 4}};
     for (size_t index = 0; index < COUNT_OF(firsts); index++)
         if (opset >= firsts[index].opset)
             return firsts[index].ir_version;

@@ -119,7 +119,7 @@ def model_with_everything():
     graph.value_info.append(annotated(vector("first"), "a value"))
     imports = [helper.make_opsetid(*pair) for pair in [("", 21), ("custom", 3), ("local", 1)]]
     functions = [function(""), function("other")]
-    model = helper.make_model(annotated(graph, "the graph"), opset_imports=imports, functions=functions, ir_version=13)
+    model = helper.make_model(annotated(graph, "the graph"), opset_imports=imports, functions=functions, ir_version=14)
     return annotated(model, "the model")
 
 

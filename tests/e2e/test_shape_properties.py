@@ -207,6 +207,12 @@ def has_two_empty_sizes(model, values):
     return False
 
 
+def mixes_zero_and_minus_one(model, values):
+    """Whether an `allowzero` Reshape is given both 0 and -1. The specification forbids it; onnxruntime runs it."""
+    reshapes = (node for node in model.graph.node if node.op_type == "Reshape" and node.attribute)
+    return any({0, -1} <= set(values[node.input[1]]) for node in reshapes)
+
+
 def check_graph(host, seed):
     """Returns how many sizes were seen, and how many of them were stated."""
     builder = Builder(seed)
@@ -226,7 +232,7 @@ def check_graph(host, seed):
             values = dict(zip(stated, runtime.run(None, feeds), strict=True))
         except REFUSALS:
             continue
-        if has_two_empty_sizes(model, feeds | values):
+        if has_two_empty_sizes(model, feeds | values) or mixes_zero_and_minus_one(model, values):
             continue
         for name, dims in stated.items():
             real = values[name].shape
