@@ -117,7 +117,7 @@ void text_append_json(Text *text, const void *data, size_t size)
 
 void text_append_real(Text *text, double number, bool is_single)
 {
-    char digits[32];
+    char digits[40];
     for (int precision = is_single ? 6 : 15; precision <= 17; precision++) {
         (void)snprintf(digits, sizeof digits, "%.*g", precision, number);
         if ((is_single ? strtof(digits, NULL) : strtod(digits, NULL)) == number)
