@@ -63,7 +63,7 @@ static void load_all(Catalog *catalog)
 static void list_pipelines(Text *text, Arena *arena)
 {
     Strings names = {0};
-    folders_list(arena, folders_pipelines(arena), ".json", &names);
+    folders_list(arena, folders_for_pipelines(arena), ".json", &names);
     text_append_string(text, names.count ? "\nPipelines:\n" : "");
     for (size_t index = 0; index < names.count; index++) {
         Pipeline pipeline = {0};

@@ -1,14 +1,12 @@
 // Only the plugins that a pipeline names are opened, so start-up does not grow with what is installed.
 #include "pipeline/catalog.h"
 
-#include "pipeline/folders.h"
 #include "pipeline/params.h"
 #include "support/path.h"
 #include "support/suggest.h"
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 bool catalog_open(Catalog *catalog, const Request *request, Error *error)
 {
@@ -17,16 +15,8 @@ bool catalog_open(Catalog *catalog, const Request *request, Error *error)
         struct stat status;
         if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
             return FAIL(error, STATUS_USAGE, "--plugin-dir: '%s' is not a folder", folder);
-        VECTOR_PUSH(&catalog->folders, folder);
     }
-    // An empty entry, which in PATH means the working directory, is ignored.
-    const char *variable = getenv("ONNXHOST_PLUGIN_PATH");
-    for (char *rest = variable ? arena_copy(&catalog->arena, variable, strlen(variable)) : NULL; rest;) {
-        const char *folder = strsep(&rest, ":");
-        if (*folder)
-            VECTOR_PUSH(&catalog->folders, folder);
-    }
-    VECTOR_PUSH(&catalog->folders, folders_plugins(&catalog->arena));
+    catalog->folders = folders_for_plugins(&catalog->arena, &request->plugin_folders);
     for (size_t index = 0; index < request->plugins.count; index++)
         if (!catalog_load(catalog, request->plugins.items[index], error))
             return false;
@@ -35,7 +25,6 @@ bool catalog_open(Catalog *catalog, const Request *request, Error *error)
 
 void catalog_free(Catalog *catalog)
 {
-    VECTOR_FREE(&catalog->folders);
     VECTOR_FREE(&catalog->plugins);
     arena_free(&catalog->arena);
 }
@@ -77,23 +66,9 @@ static const Plugin *load_file(Catalog *catalog, const char *path, Error *error)
     return NULL;
 }
 
-static bool has_name(const Strings *names, const char *name)
-{
-    for (size_t index = 0; index < names->count; index++)
-        if (strcmp(names->items[index], name) == 0)
-            return true;
-    return false;
-}
-
 void catalog_list(Catalog *catalog, Strings *names)
 {
-    Strings found = {0};
-    for (size_t index = 0; index < catalog->folders.count; index++)
-        folders_list(&catalog->arena, catalog->folders.items[index], ".so", &found);
-    for (size_t index = 0; index < found.count; index++)
-        if (!has_name(names, found.items[index]))
-            VECTOR_PUSH(names, found.items[index]);
-    VECTOR_FREE(&found);
+    folders_list(&catalog->arena, catalog->folders, ".so", names);
 }
 
 static void fail_unknown(Catalog *catalog, const char *what, const char *name, Error *error)
@@ -102,7 +77,12 @@ static void fail_unknown(Catalog *catalog, const char *what, const char *name, E
     for (size_t at = 0; at < catalog->plugins.count; at++)
         for (size_t index = 0; index < catalog->plugins.items[at]->descriptor.passes.count; index++)
             VECTOR_PUSH(&names, plugin_pass(catalog->plugins.items[at], index)->name);
-    catalog_list(catalog, &names);
+    Strings files = {0};
+    catalog_list(catalog, &files);
+    for (size_t index = 0; index < files.count; index++)
+        if (!find_loaded(catalog, files.items[index], &(const Plugin *){NULL}))
+            VECTOR_PUSH(&names, files.items[index]);
+    VECTOR_FREE(&files);
     Suggestion suggestion = {.wrong = name};
     for (size_t index = 0; index < names.count; index++)
         suggestion_offer(&suggestion, names.items[index]);
@@ -119,17 +99,15 @@ static void fail_unknown(Catalog *catalog, const char *what, const char *name, E
         return;
     }
     text_format(&error->message, "\n  looked for %s.so in ", name);
-    for (size_t index = 0; index < catalog->folders.count; index++)
-        text_format(&error->message, "%s%s", index ? ", " : "", catalog->folders.items[index]);
+    for (size_t index = 0; catalog->folders[index]; index++)
+        text_format(&error->message, "%s%s", index ? ", " : "", catalog->folders[index]);
 }
 
 static const Plugin *search(Catalog *catalog, const char *what, const char *name, Error *error)
 {
-    for (size_t index = 0; !strchr(name, '/') && index < catalog->folders.count; index++) {
-        const char *path = folders_join(&catalog->arena, catalog->folders.items[index], name, ".so");
-        if (access(path, F_OK) == 0)
-            return load_file(catalog, path, error);
-    }
+    const char *path = folders_find(&catalog->arena, catalog->folders, name, ".so");
+    if (path)
+        return load_file(catalog, path, error);
     fail_unknown(catalog, what, name, error);
     return NULL;
 }

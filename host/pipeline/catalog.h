@@ -2,12 +2,12 @@
 #ifndef HOST_PIPELINE_CATALOG_H
 #define HOST_PIPELINE_CATALOG_H
 
-#include "pipeline/request.h"
+#include "pipeline/folders.h"
 #include "plugin/loader.h"
 
 typedef struct Catalog {
     Arena arena;
-    Strings folders; // in the order of the search
+    SearchPath folders;
     VECTOR(const Plugin *) plugins;
 } Catalog;
 

@@ -2,6 +2,9 @@
 // jansson keeps no positions: a place's line is found when an error needs it, by skipping through the text.
 #include "pipeline/document.h"
 
+#include "pipeline/folders.h"
+#include "support/path.h"
+
 #include <iconv.h>
 #include <math.h>
 #include <string.h>
@@ -246,11 +249,11 @@ bool place_expected(const Place *place, const char *expected, const json_t *foun
 const char *place_resolve(Arena *arena, const Place *place, const char *path)
 {
     const Place *root = root_of(place);
-    const char *slash =
-        root->text && *path && *path != '/' && strcmp(path, "-") != 0 ? strrchr(root->source, '/') : NULL;
-    size_t folder_size = slash ? (size_t)(slash + 1 - root->source) : 0;
-    char *resolved = arena_alloc(arena, folder_size + strlen(path) + 1);
-    memcpy(mempcpy(resolved, root->source, folder_size), path, strlen(path) + 1);
+    if (!root->text || !*path || strcmp(path, "-") == 0)
+        return arena_copy(arena, path, strlen(path));
+    char *folder = path_folder(root->source);
+    const char *resolved = folders_join(arena, folder, path, "");
+    free(folder);
     return resolved;
 }
 

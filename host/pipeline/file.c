@@ -18,6 +18,7 @@ typedef struct Reader {
     Pipeline *pipeline;
     Arena *arena;
     Error *error;
+    SearchPath folders;
     const char *open_files[LIMIT_INCLUDE_DEPTH + 1];
     size_t depth, include_count, bytes_read;
 } Reader;
@@ -195,19 +196,31 @@ static bool load_file(Reader *reader, const char *path, Text *contents)
     return reader->error->status == STATUS_OK;
 }
 
+// A file that includes its own name means the pipeline that it hides, so that it can extend a bundled one.
+static const char *find_installed(Reader *reader, const char *name)
+{
+    const char *includer = reader->depth ? reader->open_files[reader->depth - 1] : NULL;
+    SearchPath folders = reader->folders;
+    for (SearchPath folder = folders; *folder && folder[1]; folder++)
+        if (path_is_same_file(includer, folders_join(reader->arena, *folder, name, ".json")))
+            folders = folder + 1;
+    const char *path = folders_find(reader->arena, folders, name, ".json");
+    return path ? path : folders_find(reader->arena, reader->folders, name, ".json");
+}
+
 // A bare name is an installed pipeline, whatever lies in the working directory; only failing that is it a file.
 static const char *find_file(Reader *reader, const char *word, const Place *from)
 {
     const char *path = place_resolve(reader->arena, from, word);
     if (folders_is_path(word, ".json"))
         return path;
-    const char *installed = folders_installed_pipeline(reader->arena, word);
+    const char *installed = find_installed(reader, word);
     if (installed)
         return installed;
     if (access(path, F_OK) == 0)
         return path;
     Strings names = {0};
-    folders_list(reader->arena, folders_pipelines(reader->arena), ".json", &names);
+    folders_list(reader->arena, reader->folders, ".json", &names);
     Suggestion suggestion = {.wrong = word};
     for (size_t index = 0; index < names.count; index++)
         suggestion_offer(&suggestion, names.items[index]);
@@ -242,14 +255,20 @@ static bool read_named(Reader *reader, const char *word, const Place *from)
     return done;
 }
 
+static Reader new_reader(Pipeline *pipeline, Error *error)
+{
+    Arena *arena = &pipeline->arena;
+    return (Reader){.pipeline = pipeline, .arena = arena, .error = error, .folders = folders_for_pipelines(arena)};
+}
+
 bool pipeline_read(Pipeline *pipeline, const char *word, Error *error)
 {
-    Reader reader = {.pipeline = pipeline, .arena = &pipeline->arena, .error = error};
+    Reader reader = new_reader(pipeline, error);
     return read_named(&reader, word, &(Place){.source = "--pipeline"});
 }
 
 bool pipeline_parse(Pipeline *pipeline, const char *path, Bytes bytes, Error *error)
 {
-    Reader reader = {.pipeline = pipeline, .arena = &pipeline->arena, .error = error};
+    Reader reader = new_reader(pipeline, error);
     return read_bytes(&reader, arena_copy(reader.arena, path, strlen(path)), bytes);
 }

@@ -1,36 +1,34 @@
 #include "pipeline/folders.h"
 
+#include "support/path.h"
+#include "support/table.h"
+
 #include <dirent.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 const char *folders_join(Arena *arena, const char *folder, const char *name, const char *suffix)
 {
-    char *path = arena_alloc(arena, strlen(folder) + strlen(name) + strlen(suffix) + 2);
-    char *end = stpcpy(path, folder);
-    if (end == path || end[-1] != '/')
-        *end++ = '/';
-    stpcpy(stpcpy(end, name), suffix);
-    return path;
+    char *file = path_with_suffix(name, suffix);
+    char *path = path_join(folder, file);
+    const char *kept = arena_copy(arena, path, strlen(path));
+    free(path);
+    free(file);
+    return kept;
 }
 
 static const char *under_prefix(Arena *arena, const char *name)
 {
     char path[PATH_MAX] = "";
-    // Without /proc, the kernel still tells the path that the program was started by.
-    const char *started_as = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
-    if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0 && !realpath(started_as, path))
-        path[0] = '\0';
-    for (int level = 0; level < 2 && strrchr(path, '/'); level++)
-        *strrchr(path, '/') = '\0';
-    return folders_join(arena, path, name, "");
-}
-
-const char *folders_plugins(Arena *arena)
-{
-    return under_prefix(arena, "lib/onnxhost");
+    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        error_fatal(STATUS_USAGE, "cannot find onnxhost's own folders: /proc/self/exe cannot be read");
+    char *programs = path_folder(path);
+    char *prefix = path_folder(programs);
+    const char *folder = folders_join(arena, prefix, name, "");
+    free(prefix);
+    free(programs);
+    return folder;
 }
 
 const char *folders_pipelines(Arena *arena)
@@ -38,10 +36,47 @@ const char *folders_pipelines(Arena *arena)
     return under_prefix(arena, "share/onnxhost/pipelines");
 }
 
+// An empty entry of the variable, which in PATH means the working directory, is ignored.
+static SearchPath search_path(Arena *arena, const Strings *given, const char *variable, const char *own)
+{
+    const char *list = getenv(variable);
+    size_t size = list ? strlen(list) : 0;
+    const char **folders = ARENA_ARRAY(arena, const char *, given->count + size + 2);
+    size_t count = 0;
+    for (; count < given->count; count++)
+        folders[count] = given->items[count];
+    for (char *rest = arena_copy(arena, list, size); rest;) {
+        const char *folder = strsep(&rest, ":");
+        if (*folder)
+            folders[count++] = folder;
+    }
+    folders[count] = own;
+    return folders;
+}
+
+SearchPath folders_for_plugins(Arena *arena, const Strings *given)
+{
+    return search_path(arena, given, "ONNXHOST_PLUGIN_PATH", under_prefix(arena, "lib/onnxhost"));
+}
+
+SearchPath folders_for_pipelines(Arena *arena)
+{
+    return search_path(arena, &(Strings){0}, "ONNXHOST_PIPELINE_PATH", folders_pipelines(arena));
+}
+
+const char *folders_find(Arena *arena, SearchPath folders, const char *name, const char *suffix)
+{
+    for (; *folders && !strchr(name, '/'); folders++) {
+        const char *path = folders_join(arena, *folders, name, suffix);
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
 const char *folders_installed_pipeline(Arena *arena, const char *name)
 {
-    const char *path = folders_join(arena, folders_pipelines(arena), name, ".json");
-    return access(path, F_OK) == 0 ? path : NULL;
+    return folders_find(arena, folders_for_pipelines(arena), name, ".json");
 }
 
 static bool ends_with(const char *word, const char *suffix)
@@ -49,17 +84,24 @@ static bool ends_with(const char *word, const char *suffix)
     return strlen(word) > strlen(suffix) && strcmp(word + strlen(word) - strlen(suffix), suffix) == 0;
 }
 
-void folders_list(Arena *arena, const char *folder, const char *suffix, Strings *names)
+void folders_list(Arena *arena, SearchPath folders, const char *suffix, Strings *names)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int index = 0; index < count; index++) {
-        const char *name = entries[index]->d_name;
-        if (name[0] != '.' && ends_with(name, suffix))
-            VECTOR_PUSH(names, arena_copy(arena, name, strlen(name) - strlen(suffix)));
-        free(entries[index]);
+    Map seen = {0};
+    for (; *folders; folders++) {
+        struct dirent **entries = NULL;
+        int count = scandir(*folders, &entries, NULL, alphasort);
+        for (int index = 0; index < count; index++) {
+            const char *file = entries[index]->d_name;
+            void **name = map_slot(&seen, file, strlen(file));
+            if (!*name && file[0] != '.' && ends_with(file, suffix)) {
+                *name = arena_copy(arena, file, strlen(file) - strlen(suffix));
+                VECTOR_PUSH(names, *name);
+            }
+            free(entries[index]);
+        }
+        free((void *)entries);
     }
-    free((void *)entries);
+    map_free(&seen);
 }
 
 bool folders_is_path(const char *word, const char *suffix)

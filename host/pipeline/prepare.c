@@ -169,8 +169,10 @@ static bool stop_after(Pipeline *pipeline, const char *word, Error *error)
 
 static bool check_steps(Pipeline *pipeline, const Request *request, Error *error)
 {
+    SearchPath folders = folders_for_pipelines(&pipeline->arena);
     for (size_t index = 0; index < pipeline->steps.count; index++) {
         Step *step = pipeline->steps.items[index];
+        step->run.folders = folders;
         if (!pass_check(&step->run, error))
             return place_locate(step->place, error);
         step->run.keep_remarks = request->report || request->remarks;

@@ -32,6 +32,7 @@ typedef struct PassRun {
     const oh_pass_info *info;
     const oh_setting *params;      // a record with every declared parameter that has a value
     const struct PassRun *earlier; // the previous run of the same pass, or NULL
+    const char *const *folders;    // where pipelines and their files are searched for, followed by NULL; may be NULL
     bool keep_remarks;             // without it only `tallies` are kept
 
     bool changed;

@@ -41,8 +41,10 @@ void *memory_resize(void *block, size_t count, size_t size)
 
 char *memory_copy_string(const char *text)
 {
-    size_t size = strlen(text) + 1;
-    return memcpy(memory_new(size, 1), text, size);
+    char *copy = strdup(text);
+    if (!copy)
+        memory_exhausted();
+    return copy;
 }
 
 enum {
