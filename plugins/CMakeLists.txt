@@ -1,4 +1,5 @@
 # Each folder is one plugin, which is built as a third party's is: it sees the public SDK and nothing else.
+add_compile_definitions(OH_ABI_LEVEL=OH_NEWEST_ABI_LEVEL) # they ship with the host
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true *)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)

@@ -150,6 +150,22 @@ static void add_remark(Session *session, int32_t kind, Node *node, const char *f
         list_problem(session, &remark);
 }
 
+static void warn(Session *session, Node *node, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
+static void warn(Session *session, Node *node, const char *format, va_list arguments)
+{
+    Text text = {0};
+    if (node) {
+        node_describe(&text, node);
+        text_append_string(&text, ": ");
+    }
+    text_vformat(&text, format, arguments);
+    void **seen = map_slot(&session->warnings, text_string(&text), text.size);
+    if (!*seen)
+        warning("%s: %s", session->run->info->name, text_string(&text));
+    *seen = session;
+    text_free(&text);
+}
+
 static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *format, va_list arguments)
     PRINTF_LIKE(4, 0);
 static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *format, va_list arguments)
@@ -157,12 +173,15 @@ static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *for
     Session *session = session_of(pass);
     Node *node = handle ? (Node *)AS_OBJECT(pass, handle, ACCEPT_NODE | ACCEPT_STALE) : NULL;
     if (!REQUIRE(pass, format, "the format is NULL") ||
-        !REQUIRE(pass, kind >= OH_APPLIED && kind <= OH_CONTRADICTION, "there is no kind of message %d", kind))
+        !REQUIRE(pass, kind >= OH_APPLIED && kind <= OH_WARNING, "there is no kind of message %d", kind))
         return;
     if (kind == OH_FAILURE || kind == OH_MISUSE) {
         Status failure = session->model ? STATUS_MODEL : STATUS_USAGE;
         error_set(session->error, kind == OH_MISUSE ? STATUS_PLUGIN : failure, "%s", "");
         text_vformat(&session->error->message, format, arguments);
+    } else if (kind == OH_WARNING) {
+        if (THE_RUN(pass))
+            warn(session, node, format, arguments);
     } else if (kind != OH_CONTRADICTION) {
         if (THE_RUN(pass))
             add_remark(session, kind, node, format, arguments);
@@ -227,6 +246,14 @@ static int32_t api_name_distance(oh_pass *pass, const char *a, const char *b)
     return REQUIRE(pass, a && b, "a name is NULL") ? (int32_t)text_distance(a, b) : 0;
 }
 
+static const char *api_data_folder(oh_pass *pass, int32_t index)
+{
+    const PassRun *run = THE_RUN(pass);
+    if (!run || !REQUIRE(pass, index >= 0, "the index %d is negative", index))
+        return NULL;
+    return NULL;
+}
+
 void api_add_run(oh_api *api)
 {
     api->param = api_param;
@@ -243,4 +270,5 @@ void api_add_run(oh_api *api)
     api->json_string = api_json_string;
     api->side_file = api_side_file;
     api->name_distance = api_name_distance;
+    api->data_folder = api_data_folder;
 }

@@ -28,6 +28,7 @@ void session_free(Session *session)
     VECTOR_FREE(&session->tag_pages);
     map_free(&session->memory);
     map_free(&session->tallies);
+    map_free(&session->warnings);
     text_free(&session->problems);
     arena_free(&session->scratch);
 }

@@ -17,7 +17,7 @@ typedef struct Session {
     Infer *infer;   // NULL unless in a shape rule
     Arena scratch;
     VECTOR(void **) tag_pages;
-    Map memory, tallies;
+    Map memory, tallies, warnings;
     Text problems;
     size_t problem_count, problems_unlisted;
     uint32_t first_serial; // objects from this one on were made in this session

@@ -3,7 +3,8 @@
 
 A manifest lists all that <onnxhost/abi.h> shows at one OH_ABI_LEVEL: each constant, type, offset and signature, as the
 C compiler sees it on a 64-bit machine. The headers pass if every level still shows exactly its manifest, and each level
-only adds to the one before.
+only adds to the one before. The newest level is *open* while it has no manifest: it too may only add to the one
+before, but what it adds may still change.
 
     abi.py check            compare the headers with sdk/abi/
     abi.py freeze VERSION   record the newest level, and copy the headers to tests/abi/VERSION/include
@@ -138,7 +139,7 @@ def check_growth(older: list[str], newer: list[str], level: int) -> None:
 
 
 def check(include: Path, records: Path) -> None:
-    """Fails on any difference from the manifests but an addition at a new, recorded level."""
+    """Fails on any difference from the manifests but an addition at a new level."""
     newest = newest_level(include)
     if (records / f"level-{newest + 1}.txt").exists():
         raise AbiError(f"level {newest + 1} was released and cannot be withdrawn")
@@ -148,7 +149,10 @@ def check(include: Path, records: Path) -> None:
         check_growth(older, current, level)
         record = records / f"level-{level}.txt"
         if not record.exists():
-            raise AbiError(f"level {level} is not recorded: run 'sdk/tools/abi.py freeze VERSION'")
+            if level == 1 or level < newest:
+                raise AbiError(f"level {level} is not recorded, and only the newest may be open")
+            print(f"level {level} is open: 'sdk/tools/abi.py freeze VERSION' records it for a release")
+            return
         recorded = record.read_text().splitlines()
         if changes := list(difflib.unified_diff(recorded, current, record.name, "abi.h", lineterm="", n=0)):
             raise AbiError(f"level {level} has changed; additions belong to a new level\n" + "\n".join(changes))

@@ -34,6 +34,7 @@ TITLES = {
     "helpers/buffers.h": "Helpers: buffers",
     "helpers/shapes.h": "Helpers: shapes",
     "helpers/params.h": "Helpers: parameters",
+    "helpers/files.h": "Helpers: data files",
     "helpers/messages.h": "Helpers: messages",
     "transpose.h": "Transposing a weight",
     "abi.h": "Structures and constants",
@@ -57,7 +58,11 @@ class Entry:
 
 def entries(text: str) -> Iterator[Entry]:
     """Each comment that starts a line, with what follows it up to a blank line outside any braces."""
-    for found in re.finditer(r"((?:^//.*\n)*)(^[^/\n].*\n(?:(?:\n*[ }{].*|[a-z].*|#define.*)\n)*)", text, re.MULTILINE):
+    for found in re.finditer(
+        r"((?:^//.*\n)*)(^[^/\n].*\n(?:(?:\n*[ }{].*|[a-z].*|#define.*|#if .*(?=\n )|#endif(?=\n[ }]))\n)*)",
+        text,
+        re.MULTILINE,
+    ):
         yield Entry(re.sub(r"^// ?", "", found[1], flags=re.MULTILINE).strip(), found[2].rstrip())
 
 
@@ -69,7 +74,7 @@ def prose(comment: str) -> str:
             parts.append("```c\n" + re.sub(r"^    ", "", part.rstrip(), flags=re.MULTILINE) + "\n```")
         elif part.strip():
             marked = re.sub(r"`[^`]*`|(<\w+/[\w./]+>|\b(?:oh|OH)_\w+(?:\(\))?)", as_code, part.strip())
-            marked = re.sub(r"^(Memory|Fails|Needs):", r"- **\1:**", marked, flags=re.MULTILINE)
+            marked = re.sub(r"^(Level|Memory|Fails|Needs):", r"- **\1:**", marked, flags=re.MULTILINE)
             parts.append(marked.replace("\n- **", "\n\n- **", 1))
     return "\n\n".join(parts)
 

@@ -60,7 +60,7 @@ BREAKS = {
     "removed function": ([("int32_t (*failed)(oh_pass *pass);", "")], "(*failed)"),
     "packing": ([("} oh_order_info;", "} __attribute__((packed)) oh_order_info;")], "cannot record"),
     "addition at level 1": ([("} oh_api;", "void (*more)(oh_pass *pass);\n} oh_api;")], "belong to a new level"),
-    "unrecorded level": (at_level_2("} oh_api;", "void (*more)(oh_pass *pass);"), "level 2 is not recorded"),
+    "two open levels": ([(LEVEL_2[0], "#define OH_NEWEST_ABI_LEVEL 3")], "level 2 is not recorded"),
     "newer default": (
         [*at_level_2("} oh_api;", "void *more;"), ("#define OH_ABI_LEVEL 1", "#define OH_ABI_LEVEL 2")],
         "level 1 has changed",
@@ -80,11 +80,15 @@ def test_manifest_catches(tree, edits, message):
     assert message in done.stderr
 
 
-def test_additions_at_a_new_level_pass_once_frozen(tree, host):
+def test_new_level_is_open_to_change_until_it_is_frozen(tree, host):
     edit_header(tree, at_level_2("} oh_api;", "void (*more)(oh_pass *pass);"))
+    opened = abi_tool(tree, "check")
+    assert (opened.returncode, opened.stdout[:15]) == (0, "level 2 is open")
     edit_header(tree, at_level_2("} oh_pass_info;", "const char *more;")[1:])
     assert abi_tool(tree, "freeze", "1.1").returncode == 0
     assert "is frozen" in abi_tool(tree, "freeze", "1.2").stderr
+    edit_header(tree, [("const char *more;", "const char *other;")])
+    assert "level 2 has changed" in abi_tool(tree, "check").stderr
 
     # A plugin that asks for nothing newer loads in this host, whatever headers it was built from.
     source = EXAMPLES / "drop_dropout/drop_dropout.c"
@@ -204,9 +208,10 @@ def test_bundled_plugin_is_self_contained(name):
     ("compiler", "standard"),
     [(compiler, standard) for compiler in ("gcc", "clang") for standard in ("c99", "c17", "c++11", "c++20")],
 )
-def test_headers_compile_without_a_warning(compiler, standard):
+@pytest.mark.parametrize("level", ["1", "OH_NEWEST_ABI_LEVEL"])
+def test_headers_compile_without_a_warning(compiler, standard, level):
     language = "c++" if "++" in standard else "c"
     # Designated initializers are an extension before C++20, so only the header can be pedantic there.
     source = SDK_INCLUDE / "onnxhost/plugin.h" if standard == "c++11" else EXAMPLES / "drop_dropout/drop_dropout.c"
-    flags = [f"-std={standard}", *WARNINGS, "-fsyntax-only", "-I", SDK_INCLUDE]
+    flags = [f"-std={standard}", f"-DOH_ABI_LEVEL={level}", *WARNINGS, "-fsyntax-only", "-I", SDK_INCLUDE]
     shell(compiler, *flags, "-x", language, "-include", source, "/dev/null")

@@ -82,7 +82,8 @@ static void in_reports(oh_pass *pass)
     MISTAKE("oh_remember: the key is NULL", oh_remember(pass, NULL, 1, pass));
     MISTAKE("oh_keep: the data is NULL", oh_keep(pass, NULL, 1));
     MISTAKE("oh_say: the format is NULL", say(pass, OH_NOTE, NULL));
-    MISTAKE("oh_say: there is no kind of message 8", say(pass, 8, "text"));
+    MISTAKE("oh_say: there is no kind of message 9", say(pass, 9, "text"));
+    MISTAKE("oh_data_folder: the index -1 is negative", oh_data_folder(pass, -1));
     MISTAKE("oh_say: only a shape rule", oh_contradiction(pass, "text"));
     MISTAKE("my own \\x1bfault", oh_misuse(pass, "my own %s", "\033fault"));
     MISTAKE("oh_set_result: the value of 'k' is not JSON", oh_set_result(pass, "k", "{"));

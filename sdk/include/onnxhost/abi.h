@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 // The newest level that these headers have.
-#define OH_NEWEST_ABI_LEVEL 1
+#define OH_NEWEST_ABI_LEVEL 2
 
 // The level that the plugin needs. The default, the oldest, loads in every host.
 #ifndef OH_ABI_LEVEL
@@ -165,6 +165,9 @@ enum {
     OH_FAILURE = 5,       // the model cannot be transformed (exit 1), or in `check` a parameter is wrong (exit 2)
     OH_MISUSE = 6,        // the plugin itself is at fault (exit 3)
     OH_CONTRADICTION = 7, // in a shape rule: the node cannot run on its inputs
+#if OH_ABI_LEVEL >= 2
+    OH_WARNING = 8, // the pass goes on and succeeds, but the user should know
+#endif
 };
 
 // What a producer is asked for. A row is one index of the tensor's first dimension; a scalar has one row. Where rows
@@ -410,6 +413,11 @@ typedef struct oh_api {
     void (*set_opset)(oh_pass *pass, oh_graph graph, const char *domain, int32_t version);
     void (*set_node_opset)(oh_pass *pass, oh_node node, int32_t version);
     void (*set_metadata)(oh_pass *pass, oh_object object, const char *key, const char *text);
+
+#if OH_ABI_LEVEL >= 2
+    // run.h
+    const char *(*data_folder)(oh_pass *pass, int32_t index);
+#endif
 } oh_api;
 
 #ifdef __cplusplus

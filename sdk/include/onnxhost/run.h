@@ -68,11 +68,11 @@ static inline oh_bytes oh_kept(oh_pass *pass)
     return pass->api->kept(pass);
 }
 
-// Reports a message of one of the kinds from OH_APPLIED to OH_CONTRADICTION; oh_applied() and its kin are the short
+// Reports a message of one of the kinds from OH_APPLIED on; oh_applied() and its kin are the short
 // forms. `node` may be NULL or stale. The host escapes every %s argument, so names from a model are safe to pass. The
 // summary groups remarks by their format, so give each reason a string literal of its own.
-// Fails: on a bad handle, a NULL format or an unknown kind. A shape rule may use only the kinds from OH_FAILURE on, and
-// nothing else may use OH_CONTRADICTION.
+// Fails: on a bad handle, a NULL format or an unknown kind. A shape rule may use only OH_FAILURE, OH_MISUSE and
+// OH_CONTRADICTION, and nothing else may use the last.
 static inline void oh_say(oh_pass *pass, int32_t kind, oh_node node, const char *format, va_list arguments)
 {
     pass->api->say(pass, kind, node, format, arguments);
@@ -117,5 +117,19 @@ static inline int32_t oh_name_distance(oh_pass *pass, const char *a, const char 
 {
     return pass->api->name_distance(pass, a, b);
 }
+
+#if OH_ABI_LEVEL >= 2
+
+// One of the folders where pipelines and their data files are looked for, in the order of the search: those of
+// ONNXHOST_PIPELINE_PATH, then the host's own. NULL past the last. oh_find_data_file() searches them.
+// Level: 2.
+// Memory: the host owns the string, which lasts until the callback returns.
+// Fails: on a negative index, or in a shape rule.
+static inline const char *oh_data_folder(oh_pass *pass, int32_t index)
+{
+    return pass->api->data_folder(pass, index);
+}
+
+#endif
 
 #endif

@@ -35,6 +35,21 @@ OH_PRINTF(2) static inline void oh_note(oh_pass *pass, const char *format, ...)
     va_end(arguments);
 }
 
+#if OH_ABI_LEVEL >= 2
+
+// Warns of `node`, or with NULL of the model or a parameter. The user sees it at once, after the pass's name, and the
+// report lists it among its `warnings`. A callback gives the same warning only once.
+// Level: 2.
+OH_PRINTF(3) static inline void oh_warn(oh_pass *pass, oh_node node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    oh_say(pass, OH_WARNING, node, format, arguments);
+    va_end(arguments);
+}
+
+#endif
+
 // Records what is wrong with `node`, or with NULL the model. The pass goes on, and fails at its end with the list.
 OH_PRINTF(3) static inline void oh_problem(oh_pass *pass, oh_node node, const char *format, ...)
 {
