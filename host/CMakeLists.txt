@@ -17,7 +17,7 @@ target_include_directories(onnxhost_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(onnxhost_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(onnxhost_core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64 ONNXHOST_VERSION="${PROJECT_VERSION}"
                                                 OH_ABI_LEVEL=OH_NEWEST_ABI_LEVEL)
-target_link_libraries(onnxhost_core PUBLIC onnxhost_sdk PkgConfig::PROTOBUF_C PkgConfig::JANSSON Threads::Threads
+target_link_libraries(onnxhost_core PUBLIC onnxhost_operators PkgConfig::PROTOBUF_C PkgConfig::JANSSON Threads::Threads
                                            ${CMAKE_DL_LIBS} m)
 
 add_executable(onnxhost driver/main.c)

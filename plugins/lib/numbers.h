@@ -1,0 +1,34 @@
+// The number formats of ONNX's element types, to and from double.
+#ifndef LIB_NUMBERS_H
+#define LIB_NUMBERS_H
+
+#include <onnxhost/plugin.h>
+
+#include <stdbool.h>
+
+// float, double, float16 or bfloat16.
+bool element_is_floating(int32_t element);
+
+// An integer of 8 to 64 bits.
+bool element_is_integer(int32_t element);
+
+// The bytes in one element of such a type or of bool; 0 for any other, which the functions below do not take.
+size_t element_size(int32_t element);
+
+// One element of an array, which may be unaligned. An integer past 2^53 is rounded.
+double number_load(int32_t element, const void *data, size_t index);
+
+// Stores the nearest number of a floating type, with ties to even and infinity past the largest, as Cast does. False,
+// with nothing stored, if an integer type or bool does not have exactly that number.
+bool number_store(int32_t element, void *data, size_t index, double number);
+
+// The nearest number of a floating type.
+double number_round(int32_t element, double number);
+
+// The distance from a number to the next of a floating type that is further from 0.
+double number_spacing(int32_t element, double number);
+
+// The number in a tensor of one element, whatever its rank. False for NULL and for any other tensor.
+bool number_of_tensor(oh_pass *pass, oh_tensor tensor, double *number);
+
+#endif
