@@ -9,6 +9,7 @@ enum {
     LIMIT_IMPORTS = 1024,                    // opset imports of a model or a function
     LIMIT_CALL_DEPTH = 256,                  // function calls and subgraphs on the way to any one node
     LIMIT_EXPANDED_NODES = 10 * 1000 * 1000, // nodes that inlining every function call would add
+    LIMIT_TEXT_SIZE = 256 << 20,             // bytes of a model in ONNX's text syntax
 };
 
 #endif

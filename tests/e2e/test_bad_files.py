@@ -32,7 +32,7 @@ MISTAKES = {
     "PyTorch checkpoint": pickle.dumps({"weight": [1.0]}, protocol=2),
     "safetensors": struct.pack("<Q", 8) + b'{"a":{}}',
     "gzip": gzip.compress(MODEL.SerializeToString()),
-    "ONNX text;": onnx.printer.to_text(MODEL).encode(),
+    "ONNX text with no header": onnx.printer.to_text(MODEL.graph).encode(),
     "is ONNX text": str(MODEL).encode(),
     "ONNX text in JSON": json_format.MessageToJson(MODEL).encode(),
     "is text": b"Entry not found",

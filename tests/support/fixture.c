@@ -56,7 +56,7 @@ Fixture *fixture_parse_at(int32_t opset, const char *text)
     fixture->model = model_new();
     fixture_at_exit(release_fixture, fixture);
     warning_redirect(collect_warning, &fixture->warnings);
-    parse_model(fixture->model, text, opset);
+    parse_dialect(fixture->model, text, opset);
     return fixture;
 }
 

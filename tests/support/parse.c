@@ -83,26 +83,26 @@ static size_t item_size(int32_t kind)
 static int32_t parse_item(Parser *parser, Graph *graph, bool wants_float, Item *item)
 {
     Scanner *scanner = &parser->scanner;
-    const Type *type = scan_type(scanner);
+    const Type *type = old_scan_type(scanner);
     if (type) {
-        bool is_tensor = scan_peek(scanner) == '{';
-        item->pointer = is_tensor ? (const void *)scan_tensor(scanner, type) : type;
+        bool is_tensor = old_scan_peek(scanner) == '{';
+        item->pointer = is_tensor ? (const void *)old_scan_tensor(scanner, type) : type;
         return is_tensor ? ATTRIBUTE_TENSOR : ATTRIBUTE_TYPE;
     }
-    if (wants_float || scan_at_real(scanner)) {
-        item->real = (float)scan_real(scanner);
+    if (wants_float || old_scan_at_real(scanner)) {
+        item->real = (float)old_scan_real(scanner);
         return ATTRIBUTE_FLOAT;
     }
-    if (scan_peek(scanner) == '"' || scan_peek(scanner) == '\'') {
-        item->string = scan_string(scanner);
+    if (old_scan_peek(scanner) == '"' || old_scan_peek(scanner) == '\'') {
+        item->string = old_scan_string(scanner);
         return ATTRIBUTE_STRING;
     }
-    if (!scan_at_name(scanner)) {
-        item->integer = scan_integer(scanner);
+    if (!old_scan_at_name(scanner)) {
+        item->integer = old_scan_integer(scanner);
         return ATTRIBUTE_INT;
     }
     Graph *subgraph = graph_new(graph);
-    subgraph->name = scan_name(scanner);
+    subgraph->name = old_scan_name(scanner);
     parse_graph(parser, subgraph);
     item->pointer = subgraph;
     return ATTRIBUTE_GRAPH;
@@ -111,15 +111,15 @@ static int32_t parse_item(Parser *parser, Graph *graph, bool wants_float, Item *
 static void parse_items(Parser *parser, Graph *graph, Attribute *attribute)
 {
     Text items = {0};
-    bool is_list = scan_accept(&parser->scanner, "[");
-    while (is_list ? scan_more(&parser->scanner, attribute->count, "]") : !attribute->count) {
+    bool is_list = old_scan_accept(&parser->scanner, "[");
+    while (is_list ? old_scan_more(&parser->scanner, attribute->count, "]") : !attribute->count) {
         Item item = {.string = {NULL, 0}};
         bool wants_float = attribute->kind == ATTRIBUTE_FLOAT || attribute->kind == ATTRIBUTE_FLOATS;
         int32_t kind = parse_item(parser, graph, wants_float, &item);
         text_append(&items, &item, item_size(kind));
         kind = is_list ? list_of(kind) : kind;
         if (attribute->kind && attribute->kind != kind)
-            scan_fail(&parser->scanner, "had items of one kind");
+            old_scan_fail(&parser->scanner, "had items of one kind");
         attribute->kind = kind;
         attribute->count++;
     }
@@ -131,26 +131,26 @@ static void parse_items(Parser *parser, Graph *graph, Attribute *attribute)
 
 static int32_t parse_attribute_kind(Scanner *scanner)
 {
-    const Name *name = scan_name(scanner);
+    const Name *name = old_scan_name(scanner);
     for (int32_t kind = ATTRIBUTE_FLOAT; print_attribute_kind(kind); kind++)
         if (name_is(name, print_attribute_kind(kind)))
             return kind;
-    scan_fail(scanner, "had a kind of attribute");
+    old_scan_fail(scanner, "had a kind of attribute");
 }
 
 // Adds the attributes between < and >, if they follow, to a node, or with none to the function whose body is `graph`.
 static void parse_attributes(Parser *parser, Graph *graph, Node *node)
 {
     Scanner *scanner = &parser->scanner;
-    if (!scan_accept(scanner, "<"))
+    if (!old_scan_accept(scanner, "<"))
         return;
-    for (size_t index = 0; scan_more(scanner, index, ">"); index++) {
-        Attribute attribute = {.name = scan_name(scanner)};
-        if (scan_accept(scanner, ":"))
+    for (size_t index = 0; old_scan_more(scanner, index, ">"); index++) {
+        Attribute attribute = {.name = old_scan_name(scanner)};
+        if (old_scan_accept(scanner, ":"))
             attribute.kind = parse_attribute_kind(scanner);
-        if (scan_accept(scanner, "=")) {
-            if (scan_accept(scanner, "@"))
-                attribute.reference = scan_name(scanner);
+        if (old_scan_accept(scanner, "=")) {
+            if (old_scan_accept(scanner, "@"))
+                attribute.reference = old_scan_name(scanner);
             else
                 parse_items(parser, graph, &attribute);
         }
@@ -173,19 +173,19 @@ static Node *parse_operator(Parser *parser, Graph *graph, size_t output_count)
 {
     Scanner *scanner = &parser->scanner;
     Text path = {0};
-    Name *op_type = scan_name(scanner);
-    while (scan_accept(scanner, ".")) {
+    Name *op_type = old_scan_name(scanner);
+    while (old_scan_accept(scanner, ".")) {
         text_append_string(&path, path.size ? "." : "");
         text_append(&path, op_type->text, op_type->size);
-        op_type = scan_name(scanner);
+        op_type = old_scan_name(scanner);
     }
     Name *domain = path.size ? name_intern(parser->model, path.data, path.size) : NULL;
     text_free(&path);
     import_on_use(parser, parser->model->graph, domain);
     import_on_use(parser, graph, domain);
     Node *node = node_new(graph, NULL, domain, op_type, 0, output_count);
-    if (scan_accept(scanner, ":"))
-        node->overload = scan_name(scanner);
+    if (old_scan_accept(scanner, ":"))
+        node->overload = old_scan_name(scanner);
     return node;
 }
 
@@ -193,13 +193,13 @@ static void parse_node(Parser *parser, Graph *graph)
 {
     Scanner *scanner = &parser->scanner;
     Name *name = NULL;
-    if (scan_accept(scanner, "[")) {
-        name = scan_name(scanner);
-        scan_expect(scanner, "]");
+    if (old_scan_accept(scanner, "[")) {
+        name = old_scan_name(scanner);
+        old_scan_expect(scanner, "]");
     }
     Names outputs = {0};
-    while (scan_more(scanner, outputs.count, "="))
-        VECTOR_PUSH(&outputs, scan_at_name(scanner) ? scan_name(scanner) : NULL);
+    while (old_scan_more(scanner, outputs.count, "="))
+        VECTOR_PUSH(&outputs, old_scan_at_name(scanner) ? old_scan_name(scanner) : NULL);
 
     Node *node = parse_operator(parser, graph, outputs.count);
     if (name)
@@ -207,17 +207,17 @@ static void parse_node(Parser *parser, Graph *graph)
     for (size_t index = 0; index < outputs.count; index++) {
         Value *value = name_is_empty(outputs.items[index]) ? NULL : define(parser, graph, outputs.items[index]);
         if (value && value->producer)
-            scan_fail(scanner, "had a new name for each output");
+            old_scan_fail(scanner, "had a new name for each output");
         if (value)
             node_set_output(node, index, value);
     }
     VECTOR_FREE(&outputs);
 
     parse_attributes(parser, graph, node);
-    scan_expect(scanner, "(");
-    for (size_t index = 0; scan_more(scanner, index, ")"); index++)
+    old_scan_expect(scanner, "(");
+    for (size_t index = 0; old_scan_more(scanner, index, ")"); index++)
         VECTOR_PUSH(&parser->reads,
-                    (Read){graph, node, index, scan_at_name(scanner) ? scan_name(scanner) : NULL, NULL});
+                    (Read){graph, node, index, old_scan_at_name(scanner) ? old_scan_name(scanner) : NULL, NULL});
     parse_attributes(parser, graph, node);
 }
 
@@ -225,11 +225,11 @@ static void parse_node(Parser *parser, Graph *graph)
 
 static void parse_entries(Scanner *scanner, Entries *entries, bool are_inputs)
 {
-    for (size_t index = 0; scan_more(scanner, index, are_inputs ? ")" : ">"); index++) {
-        Entry entry = {.type = scan_type(scanner), .is_input = are_inputs};
-        entry.name = scan_name(scanner);
-        if (scan_accept(scanner, "="))
-            entry.tensor = scan_tensor(scanner, entry.type);
+    for (size_t index = 0; old_scan_more(scanner, index, are_inputs ? ")" : ">"); index++) {
+        Entry entry = {.type = old_scan_type(scanner), .is_input = are_inputs};
+        entry.name = old_scan_name(scanner);
+        if (old_scan_accept(scanner, "="))
+            entry.tensor = old_scan_tensor(scanner, entry.type);
         VECTOR_PUSH(entries, entry);
     }
 }
@@ -251,7 +251,7 @@ static void add_entries(Parser *parser, Graph *graph, const Entries *entries)
         if (entry.tensor)
             graph_add_initializer(value, entry.tensor);
         else if (!entry.is_input && !value->producer)
-            graph_add_initializer(value, scan_counting_tensor(&parser->scanner, entry.type));
+            graph_add_initializer(value, old_scan_counting_tensor(&parser->scanner, entry.type));
         else if (!entry.is_input)
             VECTOR_PUSH(&graph->value_infos, declare(value, entry.type));
     }
@@ -271,19 +271,19 @@ static void parse_graph(Parser *parser, Graph *graph)
 {
     Scanner *scanner = &parser->scanner;
     Entries entries = {0};
-    scan_expect(scanner, "(");
+    old_scan_expect(scanner, "(");
     parse_entries(scanner, &entries, true);
-    scan_expect(scanner, "=>");
-    scan_expect(scanner, "(");
-    for (size_t index = 0; scan_more(scanner, index, ")"); index++) {
-        Read output = {.graph = graph, .type = scan_type(scanner)};
-        output.name = scan_name(scanner);
+    old_scan_expect(scanner, "=>");
+    old_scan_expect(scanner, "(");
+    for (size_t index = 0; old_scan_more(scanner, index, ")"); index++) {
+        Read output = {.graph = graph, .type = old_scan_type(scanner)};
+        output.name = old_scan_name(scanner);
         VECTOR_PUSH(&parser->reads, output);
     }
-    if (scan_accept(scanner, "<"))
+    if (old_scan_accept(scanner, "<"))
         parse_entries(scanner, &entries, false);
-    scan_expect(scanner, "{");
-    while (!scan_accept(scanner, "}"))
+    old_scan_expect(scanner, "{");
+    while (!old_scan_accept(scanner, "}"))
         parse_node(parser, graph);
     add_entries(parser, graph, &entries);
     VECTOR_FREE(&entries);
@@ -297,7 +297,7 @@ static void join_read(Parser *parser, const Read *read)
         return;
     }
     if (!value)
-        scan_fail(&parser->scanner, "had a name for each output");
+        old_scan_fail(&parser->scanner, "had a name for each output");
     ValueInfo *info = &graph_add_output(read->graph, value)->info;
     info->value = value;
     info->type = read->type;
@@ -317,11 +317,11 @@ typedef struct Header {
 static void parse_imports(Scanner *scanner, Header *header)
 {
     header->has_opsets = true;
-    scan_expect(scanner, "[");
-    while (scan_more(scanner, header->opsets.count, "]")) {
-        Opset opset = {.domain = scan_name(scanner)};
-        scan_expect(scanner, ":");
-        opset.version = scan_integer(scanner);
+    old_scan_expect(scanner, "[");
+    while (old_scan_more(scanner, header->opsets.count, "]")) {
+        Opset opset = {.domain = old_scan_name(scanner)};
+        old_scan_expect(scanner, ":");
+        opset.version = old_scan_integer(scanner);
         VECTOR_PUSH(&header->opsets, opset);
     }
 }
@@ -329,20 +329,20 @@ static void parse_imports(Scanner *scanner, Header *header)
 static Header parse_header(Scanner *scanner)
 {
     Header header = {.domain = name_of(scanner->model, "local")};
-    bool present = scan_accept(scanner, "<");
-    for (size_t index = 0; present && scan_more(scanner, index, ">"); index++) {
-        const Name *key = scan_name(scanner);
-        scan_expect(scanner, ":");
+    bool present = old_scan_accept(scanner, "<");
+    for (size_t index = 0; present && old_scan_more(scanner, index, ">"); index++) {
+        const Name *key = old_scan_name(scanner);
+        old_scan_expect(scanner, ":");
         if (name_is(key, "ir_version"))
-            header.ir_version = scan_integer(scanner);
+            header.ir_version = old_scan_integer(scanner);
         else if (name_is(key, "opset_import"))
             parse_imports(scanner, &header);
         else if (name_is(key, "domain"))
-            header.domain = scan_name(scanner);
+            header.domain = old_scan_name(scanner);
         else if (name_is(key, "overload"))
-            header.overload = scan_name(scanner);
+            header.overload = old_scan_name(scanner);
         else
-            scan_fail(scanner, "had ir_version, opset_import, domain or overload");
+            old_scan_fail(scanner, "had ir_version, opset_import, domain or overload");
     }
     return header;
 }
@@ -356,16 +356,16 @@ static void import_all(Graph *graph, const Opsets *opsets)
 static void parse_function(Parser *parser)
 {
     Header header = parse_header(&parser->scanner);
-    Function *function = function_new(parser->model, header.domain, scan_name(&parser->scanner), header.overload);
+    Function *function = function_new(parser->model, header.domain, old_scan_name(&parser->scanner), header.overload);
     if (!function)
-        scan_fail(&parser->scanner, "had a new name for each function");
+        old_scan_fail(&parser->scanner, "had a new name for each function");
     import_all(function->body, header.has_opsets ? &header.opsets : &parser->model->opsets);
     VECTOR_FREE(&header.opsets);
     parse_attributes(parser, function->body, NULL);
     parse_graph(parser, function->body);
 }
 
-void parse_model(Model *model, const char *text, int32_t opset)
+void parse_dialect(Model *model, const char *text, int32_t opset)
 {
     Parser parser = {.scanner = {model, text}, .model = model};
     Header header = parse_header(&parser.scanner);
@@ -376,9 +376,9 @@ void parse_model(Model *model, const char *text, int32_t opset)
     import_all(model->graph, &header.opsets);
     VECTOR_FREE(&header.opsets);
 
-    model->graph->name = scan_name(&parser.scanner);
+    model->graph->name = old_scan_name(&parser.scanner);
     parse_graph(&parser, model->graph);
-    while (scan_peek(&parser.scanner))
+    while (old_scan_peek(&parser.scanner))
         parse_function(&parser);
 
     for (size_t index = 0; index < parser.reads.count; index++)

@@ -9,13 +9,13 @@ enum {
     MOST_COUNTED = 1 << 20
 };
 
-void scan_fail(const Scanner *scanner, const char *expected)
+void old_scan_fail(const Scanner *scanner, const char *expected)
 {
     fail_msg("the model's text should have %s at: %.60s", expected, scanner->at);
     abort();
 }
 
-char scan_peek(Scanner *scanner)
+char old_scan_peek(Scanner *scanner)
 {
     for (;;) {
         scanner->at += strspn(scanner->at, " \t\n;");
@@ -25,34 +25,34 @@ char scan_peek(Scanner *scanner)
     }
 }
 
-bool scan_accept(Scanner *scanner, const char *token)
+bool old_scan_accept(Scanner *scanner, const char *token)
 {
-    scan_peek(scanner);
+    old_scan_peek(scanner);
     if (strncmp(scanner->at, token, strlen(token)) != 0)
         return false;
     scanner->at += strlen(token);
     return true;
 }
 
-void scan_expect(Scanner *scanner, const char *token)
+void old_scan_expect(Scanner *scanner, const char *token)
 {
-    if (!scan_accept(scanner, token))
-        scan_fail(scanner, token);
+    if (!old_scan_accept(scanner, token))
+        old_scan_fail(scanner, token);
 }
 
-bool scan_more(Scanner *scanner, size_t index, const char *close)
+bool old_scan_more(Scanner *scanner, size_t index, const char *close)
 {
-    if (scan_accept(scanner, close))
+    if (old_scan_accept(scanner, close))
         return false;
     if (index)
-        scan_expect(scanner, ",");
+        old_scan_expect(scanner, ",");
     return true;
 }
 
 static size_t word_length(Scanner *scanner)
 {
     size_t length = 0;
-    if (isdigit((unsigned char)scan_peek(scanner)))
+    if (isdigit((unsigned char)old_scan_peek(scanner)))
         return 0;
     while (isalnum((unsigned char)scanner->at[length]) || scanner->at[length] == '_')
         length++;
@@ -61,10 +61,10 @@ static size_t word_length(Scanner *scanner)
 
 static bool accept_word(Scanner *scanner, const char *word)
 {
-    return word_length(scanner) == strlen(word) && scan_accept(scanner, word);
+    return word_length(scanner) == strlen(word) && old_scan_accept(scanner, word);
 }
 
-bool scan_at_name(Scanner *scanner)
+bool old_scan_at_name(Scanner *scanner)
 {
     return word_length(scanner) || *scanner->at == '"' || *scanner->at == '\'';
 }
@@ -76,7 +76,7 @@ static Name *scan_quoted(Scanner *scanner)
     while (*scanner->at != quote) {
         char byte = *scanner->at;
         if (!byte)
-            scan_fail(scanner, "a closing quote");
+            old_scan_fail(scanner, "a closing quote");
         scanner->at++;
         if (byte == '\\' && scanner->at[0] == 'x' && scanner->at[1] && scanner->at[2]) {
             byte = (char)strtol((char[]){scanner->at[1], scanner->at[2], 0}, NULL, 16);
@@ -92,10 +92,10 @@ static Name *scan_quoted(Scanner *scanner)
     return name;
 }
 
-Name *scan_name(Scanner *scanner)
+Name *old_scan_name(Scanner *scanner)
 {
-    if (!scan_at_name(scanner))
-        scan_fail(scanner, "a name");
+    if (!old_scan_at_name(scanner))
+        old_scan_fail(scanner, "a name");
     size_t length = word_length(scanner);
     if (!length)
         return scan_quoted(scanner);
@@ -103,16 +103,16 @@ Name *scan_name(Scanner *scanner)
     return name_intern(scanner->model, scanner->at - length, length);
 }
 
-Bytes scan_string(Scanner *scanner)
+Bytes old_scan_string(Scanner *scanner)
 {
-    const Name *name = scan_name(scanner);
+    const Name *name = old_scan_name(scanner);
     return (Bytes){(const uint8_t *)name->text, name->size};
 }
 
-bool scan_at_real(Scanner *scanner)
+bool old_scan_at_real(Scanner *scanner)
 {
     char *end = NULL;
-    scan_peek(scanner);
+    old_scan_peek(scanner);
     (void)strtod(scanner->at, &end);
     return end > scanner->at + strspn(scanner->at, "-0123456789") && !isalnum((unsigned char)*end) && *end != '_';
 }
@@ -120,23 +120,23 @@ bool scan_at_real(Scanner *scanner)
 static void take_number(Scanner *scanner, const char *end)
 {
     if (end == scanner->at)
-        scan_fail(scanner, "a number");
+        old_scan_fail(scanner, "a number");
     scanner->at = end;
 }
 
-int64_t scan_integer(Scanner *scanner)
+int64_t old_scan_integer(Scanner *scanner)
 {
     char *end = NULL;
-    scan_peek(scanner);
+    old_scan_peek(scanner);
     int64_t number = (int64_t)strtoull(scanner->at, &end, 10); // it negates as well, so both signs reach their limits
     take_number(scanner, end);
     return number;
 }
 
-double scan_real(Scanner *scanner)
+double old_scan_real(Scanner *scanner)
 {
     char *end = NULL;
-    scan_peek(scanner);
+    old_scan_peek(scanner);
     double number = strtod(scanner->at, &end);
     take_number(scanner, end);
     return number;
@@ -154,13 +154,13 @@ static int32_t scan_element(Scanner *scanner)
 static const Type *scan_shape(Scanner *scanner, TypeKind kind, int32_t element)
 {
     VECTOR(Dim) dims = {0};
-    bool has_brackets = scan_accept(scanner, "[");
-    while (has_brackets && scan_more(scanner, dims.count, "]")) {
+    bool has_brackets = old_scan_accept(scanner, "[");
+    while (has_brackets && old_scan_more(scanner, dims.count, "]")) {
         Dim dim = dim_unknown();
-        if (scan_at_name(scanner))
-            dim = dim_declared(scanner->model, scan_name(scanner));
-        else if (!scan_accept(scanner, "?"))
-            dim = dim_number(scan_integer(scanner));
+        if (old_scan_at_name(scanner))
+            dim = dim_declared(scanner->model, old_scan_name(scanner));
+        else if (!old_scan_accept(scanner, "?"))
+            dim = dim_number(old_scan_integer(scanner));
         VECTOR_PUSH(&dims, dim);
     }
     int32_t rank = has_brackets && !dims.count ? RANK_UNKNOWN : (int32_t)dims.count;
@@ -169,26 +169,26 @@ static const Type *scan_shape(Scanner *scanner, TypeKind kind, int32_t element)
     return type;
 }
 
-const Type *scan_type(Scanner *scanner)
+const Type *old_scan_type(Scanner *scanner)
 {
     int32_t element = scan_element(scanner);
     if (element)
         return scan_shape(scanner, TYPE_TENSOR, element);
 
     const Type *type = NULL;
-    if (scan_accept(scanner, "sparse_tensor(")) {
+    if (old_scan_accept(scanner, "sparse_tensor(")) {
         type = scan_shape(scanner, TYPE_SPARSE_TENSOR, scan_element(scanner));
-    } else if (scan_accept(scanner, "map(")) {
+    } else if (old_scan_accept(scanner, "map(")) {
         element = scan_element(scanner);
-        scan_expect(scanner, ",");
-        type = type_make(scanner->model, TYPE_MAP, element, RANK_UNKNOWN, NULL, scan_type(scanner));
-    } else if (scan_accept(scanner, "seq(")) {
-        type = type_make(scanner->model, TYPE_SEQUENCE, 0, RANK_UNKNOWN, NULL, scan_type(scanner));
-    } else if (scan_accept(scanner, "optional(")) {
-        type = type_make(scanner->model, TYPE_OPTIONAL, 0, RANK_UNKNOWN, NULL, scan_type(scanner));
+        old_scan_expect(scanner, ",");
+        type = type_make(scanner->model, TYPE_MAP, element, RANK_UNKNOWN, NULL, old_scan_type(scanner));
+    } else if (old_scan_accept(scanner, "seq(")) {
+        type = type_make(scanner->model, TYPE_SEQUENCE, 0, RANK_UNKNOWN, NULL, old_scan_type(scanner));
+    } else if (old_scan_accept(scanner, "optional(")) {
+        type = type_make(scanner->model, TYPE_OPTIONAL, 0, RANK_UNKNOWN, NULL, old_scan_type(scanner));
     }
     if (type)
-        scan_expect(scanner, ")");
+        old_scan_expect(scanner, ")");
     return type;
 }
 
@@ -239,7 +239,7 @@ static void store(uint8_t *bytes, int32_t element, size_t index, uint64_t bits)
 static size_t count_of(const Scanner *scanner, const Type *type)
 {
     if (!type_is_tensor(type) || type_count(type) < 0)
-        scan_fail(scanner, "had a static tensor type");
+        old_scan_fail(scanner, "had a static tensor type");
     return (size_t)type_count(type);
 }
 
@@ -251,7 +251,7 @@ static void *new_storage(Model *model, size_t count, size_t size)
     return storage;
 }
 
-const Tensor *scan_counting_tensor(Scanner *scanner, const Type *type)
+const Tensor *old_scan_counting_tensor(Scanner *scanner, const Type *type)
 {
     size_t count = count_of(scanner, type);
     int32_t element = type->element;
@@ -265,31 +265,31 @@ const Tensor *scan_counting_tensor(Scanner *scanner, const Type *type)
     return tensor_from_bytes(scanner->model, type, bytes);
 }
 
-const Tensor *scan_tensor(Scanner *scanner, const Type *type)
+const Tensor *old_scan_tensor(Scanner *scanner, const Type *type)
 {
     size_t count = count_of(scanner, type);
     int32_t element = type->element;
-    scan_expect(scanner, "{");
-    if (scan_accept(scanner, "}") || scan_accept(scanner, "...}"))
-        return scan_counting_tensor(scanner, type);
+    old_scan_expect(scanner, "{");
+    if (old_scan_accept(scanner, "}") || old_scan_accept(scanner, "...}"))
+        return old_scan_counting_tensor(scanner, type);
 
     void *storage = element == ELEMENT_STRING ? new_storage(scanner->model, count, sizeof(Bytes))
                                               : new_storage(scanner->model, (size_t)tensor_size_of(type), 1);
     const char *first = scanner->at;
     for (size_t index = 0; index < count; index++) {
-        if (index && !scan_accept(scanner, ",")) {
+        if (index && !old_scan_accept(scanner, ",")) {
             if (memchr(first, ',', (size_t)(scanner->at - first)))
-                scan_fail(scanner, "more elements");
+                old_scan_fail(scanner, "more elements");
             scanner->at = first;
         }
         if (element == ELEMENT_STRING)
-            ((Bytes *)storage)[index] = scan_string(scanner);
+            ((Bytes *)storage)[index] = old_scan_string(scanner);
         else if (is_real(element))
-            store(storage, element, index, bits_of_real(element, scan_real(scanner)));
+            store(storage, element, index, bits_of_real(element, old_scan_real(scanner)));
         else
-            store(storage, element, index, (uint64_t)scan_integer(scanner));
+            store(storage, element, index, (uint64_t)old_scan_integer(scanner));
     }
-    scan_expect(scanner, "}");
+    old_scan_expect(scanner, "}");
     return element == ELEMENT_STRING ? tensor_from_strings(scanner->model, type, storage)
                                      : tensor_from_bytes(scanner->model, type, storage);
 }

@@ -9,33 +9,33 @@ typedef struct Scanner {
     const char *at;
 } Scanner;
 
-_Noreturn void scan_fail(const Scanner *scanner, const char *expected);
+_Noreturn void old_scan_fail(const Scanner *scanner, const char *expected);
 
 // The next character after spaces and comments.
-char scan_peek(Scanner *scanner);
-bool scan_accept(Scanner *scanner, const char *token);
-void scan_expect(Scanner *scanner, const char *token);
+char old_scan_peek(Scanner *scanner);
+bool old_scan_accept(Scanner *scanner, const char *token);
+void old_scan_expect(Scanner *scanner, const char *token);
 
 // Whether another item of a list follows, where `index` items have been read. It takes the comma, or else `close`.
-bool scan_more(Scanner *scanner, size_t index, const char *close);
+bool old_scan_more(Scanner *scanner, size_t index, const char *close);
 
 // An identifier or a quoted string.
-bool scan_at_name(Scanner *scanner);
-Name *scan_name(Scanner *scanner);
+bool old_scan_at_name(Scanner *scanner);
+Name *old_scan_name(Scanner *scanner);
 
 // Whether a number follows that is not written as an integer.
-bool scan_at_real(Scanner *scanner);
-int64_t scan_integer(Scanner *scanner);
-double scan_real(Scanner *scanner);
-Bytes scan_string(Scanner *scanner);
+bool old_scan_at_real(Scanner *scanner);
+int64_t old_scan_integer(Scanner *scanner);
+double old_scan_real(Scanner *scanner);
+Bytes old_scan_string(Scanner *scanner);
 
 // NULL, with nothing taken, unless a type follows.
-const Type *scan_type(Scanner *scanner);
+const Type *old_scan_type(Scanner *scanner);
 
 // A tensor from its elements in braces.
-const Tensor *scan_tensor(Scanner *scanner, const Type *type);
+const Tensor *old_scan_tensor(Scanner *scanner, const Type *type);
 
 // A tensor that holds 0, 1, 2 and so on, or zeros if it is large.
-const Tensor *scan_counting_tensor(Scanner *scanner, const Type *type);
+const Tensor *old_scan_counting_tensor(Scanner *scanner, const Type *type);
 
 #endif

@@ -53,6 +53,7 @@ static void leave_scope(Reader *reader, size_t outer_count)
 static bool read_declaration(Reader *reader, Bytes bytes, bool is_bare, ValueInfo *info)
 {
     if (is_bare) {
+        reader->place = bytes.data;
         info->name = reader_name(reader, bytes);
         return true;
     }

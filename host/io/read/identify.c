@@ -2,6 +2,7 @@
 // after the reader has refused it, and a sound model can never be taken for something else.
 #include "io/read/identify.h"
 
+#include "io/text/parse.h"
 #include "io/wire/fields.h"
 #include "io/wire/wire.h"
 #include "support/memory.h"
@@ -21,6 +22,7 @@ typedef struct Signature {
 
 #define EXPORT "; export the network with torch.onnx.export"
 #define UNPACK "; unpack it first"
+#define UTF_16 "UTF-16 text, as PowerShell's > writes it; save a text model as UTF-8, or get a binary one again"
 
 static const Signature binary_signatures[] = {
     {0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint; unpack it, or export the network to ONNX"},
@@ -37,8 +39,13 @@ static const Signature binary_signatures[] = {
     {0, "\xFD\x37zXZ", "compressed with xz" UNPACK},
     {0, "\x28\xB5\x2F\xFD", "compressed with zstd" UNPACK},
     {257, "ustar", "a tar archive" UNPACK},
-    {0, "\xFF\xFE", "UTF-16 text, which is what PowerShell's > makes of a binary file; get the file again"},
+    {0, "\xFF\xFE", UTF_16},
+    {0, "\xFE\xFF", UTF_16},
 };
+
+static const char any_text[] = "text";
+static const char headless_text[] =
+    "ONNX text with no header; start it with one such as <ir_version: 8, opset_import: [\"\": 17]>";
 
 // Any of these words near the start of a text file, in any case.
 static const struct {
@@ -48,11 +55,11 @@ static const struct {
     {"<!doctype html", "an HTML page, probably a server's error or a page about the file; download the file itself"},
     {"<html", "an HTML page, probably a server's error or a page about the file; download the file itself"},
     {"<?xml", "XML, perhaps a server's error; download the file again"},
-    {"ir_version", "ONNX text; make a binary model of it with onnx.load and onnx.save"},
+    {") =>", headless_text},
+    {"ir_version", "ONNX text in protobuf's format; make a binary model of it with onnx.load and onnx.save"},
     {"irVersion", "ONNX text in JSON; make a binary model of it with onnx.load and onnx.save"},
-    {") =>", "ONNX text; make a binary model of it with onnx.load and onnx.save"},
     {"\"passes\"", "a pipeline file; give it with --pipeline"},
-    {"", "text"},
+    {"", any_text},
 };
 
 static bool has_at(Bytes file, size_t offset, const char *bytes)
@@ -79,6 +86,8 @@ static const char *identify(Bytes file)
     for (size_t at = 0; at < COUNT_OF(binary_signatures); at++)
         if (has_at(file, binary_signatures[at].offset, binary_signatures[at].bytes))
             return binary_signatures[at].what;
+    if (file.size >= 4 && (file.data[0] == '<' || file.data[0] == '#') && !file.data[1] && !file.data[3])
+        return UTF_16;
     // Its header is a 64-bit length, and then JSON.
     if (has_at(file, 8, "{") && memcmp(file.data + 4, "\0\0\0\0", 4) == 0)
         return "a safetensors file, which holds weights but no graph; export the network to ONNX";
@@ -94,8 +103,19 @@ static bool starts_like_model(Bytes file)
     return (file.data[0] & 7) == WIRE_BYTES && (number == FIELD_MODEL_GRAPH || number == FIELD_MODEL_OPSET_IMPORT);
 }
 
+bool identify_as_text(Bytes file, const char *path)
+{
+    if (parse_has_header(file))
+        return true;
+    // Without a header the text will be refused, and the parser says best why.
+    const char *what = parse_is_text_path(path) && file.size ? identify(file) : NULL;
+    return what == any_text || what == headless_text;
+}
+
 void identify_file(Bytes file, Error *error)
 {
+    if (parse_has_header(file))
+        return;
     Cursor cursor = wire_cursor(file);
     Field field;
     WireResult result = WIRE_OK;

@@ -2,6 +2,7 @@
 // cannot see its values.
 #include "io/read/reader.h"
 
+#include "io/read/identify.h"
 #include "support/limits.h"
 
 static const Layout model_layout = {"the model",
@@ -24,6 +25,7 @@ static bool read_opsets(Reader *reader, Occurrences imports, Opsets *opsets)
         return FAIL(reader->error, STATUS_MODEL, "%zu opset imports are past the limit of %d", imports.left,
                     LIMIT_IMPORTS);
     for (Field field; occurrences_next(&imports, &field);) {
+        reader->place = field.payload.data;
         ArenaMark mark = arena_mark(&reader->scratch);
         const Pb__Opset *import = reader_unpack(reader, &pb__opset__descriptor, field.payload, "an opset import");
         Name *domain = NULL;
@@ -86,12 +88,16 @@ static bool check_complete(Reader *reader, const Message *message)
         missing = "graph";
     else if (!message_count(message, FIELD_MODEL_OPSET_IMPORT) && version != 1 && version != 2)
         missing = "opset imports";
+    if (missing && reader->is_text)
+        return FAIL(
+            reader->error, STATUS_MODEL,
+            "the model imports no opset; start it with a header such as <ir_version: 8, opset_import: [\"\": 17]>");
     return !missing ||
            FAIL(reader->error, STATUS_MODEL, "the model has no %s: the file may be truncated, cut short at byte %zu",
                 missing, reader->input.size);
 }
 
-bool read_model(Reader *reader)
+bool read_binary(Reader *reader)
 {
     Model *model = reader->model;
     Message message;
@@ -110,4 +116,9 @@ bool read_model(Reader *reader)
     Bytes graph;
     return reader_submessage(reader, &message, FIELD_MODEL_GRAPH, &graph) && read_graph(reader, graph, model->graph) &&
            read_training_info(reader, &message);
+}
+
+bool read_model(Reader *reader)
+{
+    return identify_as_text(reader->input, reader->path) ? read_text(reader) : read_binary(reader);
 }

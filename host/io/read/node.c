@@ -14,6 +14,7 @@ typedef struct WaitingInput {
     Node *node;
     size_t index;
     Name *name;
+    const uint8_t *place;
 } WaitingInput;
 
 typedef struct WaitingAttributes {
@@ -69,12 +70,13 @@ static bool connect(Reader *reader, const Message *message, Node *node, Waiting 
         if (name->value && name->value->graph == node->graph)
             node_set_input(node, index, name->value);
         else
-            VECTOR_PUSH(&waiting->inputs, (WaitingInput){node, index, name});
+            VECTOR_PUSH(&waiting->inputs, (WaitingInput){node, index, name, field.start});
     }
     Occurrences outputs = message_each(message, FIELD_NODE_OUTPUT);
     for (size_t index = 0; occurrences_next(&outputs, &field); index++) {
         if (!field.payload.size)
             continue;
+        reader->place = field.start;
         Value *value = reader_define(reader, node->graph, reader_name(reader, field.payload));
         if (!value)
             return blame(reader, node);
@@ -112,6 +114,7 @@ static bool read_node(Reader *reader, Bytes bytes, Graph *graph, Waiting *waitin
 static bool resolve(Reader *reader, const WaitingInput *input)
 {
     if (!input->name->value) {
+        reader->place = input->place;
         error_set(reader->error, STATUS_MODEL, "tensor '%s' is undefined: no input, initializer or node makes it",
                   input->name->text);
         return blame(reader, input->node);

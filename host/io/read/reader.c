@@ -5,6 +5,8 @@
 
 bool reader_damaged(Reader *reader, const uint8_t *place, const char *what, const char *problem)
 {
+    if (reader->is_text)
+        return FAIL(reader->error, STATUS_MODEL, "%s %s", what, problem);
     size_t offset = (uintptr_t)place - (uintptr_t)reader->input.data;
     if (offset > reader->input.size) // in a merged copy
         return FAIL(reader->error, STATUS_MODEL, "the file is damaged: %s %s", what, problem);
@@ -13,6 +15,7 @@ bool reader_damaged(Reader *reader, const uint8_t *place, const char *what, cons
 
 bool reader_split(Reader *reader, Bytes bytes, const Layout *layout, Message *message)
 {
+    reader->place = bytes.data;
     message->layout = layout;
     message->bytes = bytes;
     message->unknown_size = 0;

@@ -17,7 +17,9 @@ typedef struct Reader {
     Model *model;
     Error *error;
     Bytes input;
-    const char *path; // NULL where there is no folder to hold external data
+    const char *path;     // NULL where there is no folder to hold external data
+    bool is_text;         // whether `input` is the translation of a text
+    const uint8_t *place; // within the part of `input` that is being read
     Trail trail;
     Arena scratch;         // protobuf-c's results
     Map types, attributes; // by their encoding
@@ -71,8 +73,12 @@ static inline Bytes reader_bytes(bool is_present, ProtobufCBinaryData data)
     return is_present ? (Bytes){data.len ? data.data : (const uint8_t *)"", data.len} : (Bytes){0};
 }
 
-// read_model.c
+// model.c. Reads either form.
 bool read_model(Reader *reader);
+bool read_binary(Reader *reader);
+
+// text.c
+bool read_text(Reader *reader);
 
 // read_graph.c
 extern const Layout graph_layout;

@@ -21,7 +21,7 @@ typedef struct TypedData {
     Bookmark bookmarks[];
 } TypedData;
 
-static uint32_t field_for(int32_t element)
+uint32_t tensor_typed_field(int32_t element)
 {
     switch (element) {
     case ELEMENT_FLOAT:
@@ -100,7 +100,7 @@ static void decode_six_bits(const Decoder *decoder, uint64_t offset, size_t size
 
 bool read_typed_data(Reader *reader, const Message *message, Tensor *tensor)
 {
-    uint32_t field = field_for(tensor->type->element);
+    uint32_t field = tensor_typed_field(tensor->type->element);
     bool is_varint = field != FIELD_TENSOR_FLOAT_DATA && field != FIELD_TENSOR_DOUBLE_DATA;
     if (!is_varint && message_count(message, field) == 1) {
         tensor->bytes = message_bytes(message, field).data;

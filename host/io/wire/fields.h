@@ -1,9 +1,13 @@
-// ONNX's field numbers for the messages that are walked on the wire. onnx.proto has the others.
+// ONNX's field numbers for the messages that are walked on the wire or made from text.
 #ifndef HOST_IO_WIRE_FIELDS_H
 #define HOST_IO_WIRE_FIELDS_H
 
 enum ModelField {
     FIELD_MODEL_IR_VERSION = 1,
+    FIELD_MODEL_PRODUCER_NAME = 2,
+    FIELD_MODEL_PRODUCER_VERSION = 3,
+    FIELD_MODEL_DOMAIN = 4,
+    FIELD_MODEL_MODEL_VERSION = 5,
     FIELD_MODEL_DOC_STRING = 6,
     FIELD_MODEL_GRAPH = 7,
     FIELD_MODEL_OPSET_IMPORT = 8,
@@ -53,10 +57,19 @@ enum NodeField {
 };
 
 enum AttributeField {
+    FIELD_ATTRIBUTE_NAME = 1,
+    FIELD_ATTRIBUTE_F = 2,
+    FIELD_ATTRIBUTE_I = 3,
+    FIELD_ATTRIBUTE_S = 4,
     FIELD_ATTRIBUTE_T = 5,
     FIELD_ATTRIBUTE_G = 6,
+    FIELD_ATTRIBUTE_FLOATS = 7,
+    FIELD_ATTRIBUTE_INTS = 8,
+    FIELD_ATTRIBUTE_STRINGS = 9,
     FIELD_ATTRIBUTE_TENSORS = 10,
     FIELD_ATTRIBUTE_GRAPHS = 11,
+    FIELD_ATTRIBUTE_TP = 14,
+    FIELD_ATTRIBUTE_TYPE_PROTOS = 15,
     FIELD_ATTRIBUTE_TYPE = 20,
     FIELD_ATTRIBUTE_REF_ATTR_NAME = 21,
     FIELD_ATTRIBUTE_SPARSE_TENSOR = 22,
@@ -68,6 +81,26 @@ enum ValueInfoField {
     FIELD_VALUE_INFO_TYPE = 2,
     FIELD_VALUE_INFO_DOC_STRING = 3,
     FIELD_VALUE_INFO_METADATA_PROPS = 4,
+};
+
+// TypeProto, and the messages within it.
+enum TypeField {
+    FIELD_TYPE_TENSOR = 1,
+    FIELD_TYPE_SEQUENCE = 4,
+    FIELD_TYPE_MAP = 5,
+    FIELD_TYPE_OPAQUE = 7,
+    FIELD_TYPE_SPARSE_TENSOR = 8,
+    FIELD_TYPE_OPTIONAL = 9,
+    FIELD_TENSOR_TYPE_ELEMENT = 1,
+    FIELD_TENSOR_TYPE_SHAPE = 2,
+    FIELD_SHAPE_DIM = 1,
+    FIELD_DIMENSION_VALUE = 1,
+    FIELD_DIMENSION_PARAM = 2,
+    FIELD_HOLDER_ELEMENT = 1,
+    FIELD_MAP_KEY = 1,
+    FIELD_MAP_VALUE = 2,
+    FIELD_OPAQUE_DOMAIN = 1,
+    FIELD_OPAQUE_NAME = 2,
 };
 
 enum TensorField {
