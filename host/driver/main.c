@@ -45,7 +45,10 @@ int main(int count, char **arguments)
     console_start();
     Request request = {0};
     Error error = {0};
-    Status status = options_parse(count, arguments, &request, &error) ? run(&request) : fail(&request, &error);
+    Arena arena = {0};
+    bool is_understood = options_parse(arguments + (count > 0), &arena, &request, &error);
+    Status status = is_understood ? run(&request) : fail(&request, &error);
     options_free(&request);
+    arena_free(&arena);
     return (int)status;
 }

@@ -2,6 +2,7 @@
 // abbreviated, so adding one never breaks a script.
 #include "driver/options.h"
 
+#include "driver/argument_file.h"
 #include "support/suggest.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ typedef enum FlagKind {
     REPEATED, // Strings
     CHOICE,   // int: the value's place among those of `value`, which '|' separates
     SECONDS,  // double
+    SPLICED,  // no field: a file whose arguments stand in the flag's place
 } FlagKind;
 
 typedef struct Flag {
@@ -47,6 +49,7 @@ static const Flag flags[] = {
     {{"--no-fork"}, SWITCH, FIELD(no_fork), NULL, "run in one process, for a debugger"},
     {{"-q", "--quiet"}, SWITCH, FIELD(quiet), NULL, "print no summary and no warnings"},
     {{"-v", "--verbose"}, SWITCH, FIELD(verbose), NULL, "add times and plugin files to the summary"},
+    {{"--arguments"}, SPLICED, 0, "FILE", "read more arguments, each ended by a NUL byte"},
     {{"--list-passes"}, SWITCH, FIELD(list_passes), NULL, "list the passes and the installed pipelines"},
     {{"-h", "--help"}, OPTIONAL, FIELD(help), "[PASS]", "show this, or a pass's parameters and rules"},
     {{"--version"}, SWITCH, FIELD(version), NULL, "show the version and the plugin ABI level"},
@@ -99,6 +102,8 @@ static bool store(const Flag *flag, const char *name, const char *value, Request
     }
     if (flag->kind != OPTIONAL && (!value || (!*value && flag->field != FIELD(passes))))
         return FAIL(error, STATUS_USAGE, "%s needs a value: %s", name, flag->value);
+    if (flag->kind == SPLICED)
+        return true;
     if (flag->kind == CHOICE)
         return read_choice(flag, value, field, error);
     if (flag->kind == SECONDS)
@@ -120,36 +125,56 @@ static bool is_flag(const char *argument)
     return argument[0] == '-' && argument[1];
 }
 
+static void parse_list(char **arguments, Arena *arena, Request *request, Error *error);
+
+// `arena` is NULL within a file of arguments.
+static void splice(const char *path, Arena *arena, Request *request, Error *error)
+{
+    if (!arena) {
+        error_set(error, STATUS_USAGE, "--arguments %s: a file of arguments cannot name another", path);
+        return;
+    }
+    char **arguments = argument_file_read(arena, path, error);
+    if (arguments)
+        parse_list(arguments, NULL, request, error);
+}
+
 // Returns whether `next`, which may be NULL, was the flag's value.
-static bool parse_flag(const char *argument, const char *next, Request *request, Error *error)
+static bool parse_flag(const char *argument, const char *next, Arena *arena, Request *request, Error *error)
 {
     Text name = {0};
     text_append(&name, argument, strcspn(argument, "="));
-    const char *value = argument[name.size] ? argument + name.size + 1 : NULL;
+    const char *joined = argument[name.size] ? argument + name.size + 1 : NULL;
     const Flag *flag = find_flag(text_string(&name), error);
-    bool takes_next = flag && flag->kind != SWITCH && !value && next && !is_flag(next);
-    if (flag)
-        store(flag, text_string(&name), takes_next ? next : value, request, error);
+    bool takes_next = flag && flag->kind != SWITCH && !joined && next && !is_flag(next);
+    const char *value = takes_next ? next : joined;
+    if (flag && store(flag, text_string(&name), value, request, error) && flag->kind == SPLICED)
+        splice(value, arena, request, error);
     text_free(&name);
     return takes_next;
 }
 
-bool options_parse(int count, char **arguments, Request *request, Error *error)
+static void parse_list(char **arguments, Arena *arena, Request *request, Error *error)
 {
     bool flags_ended = false;
-    for (int index = 1; index < count; index++) {
+    for (size_t index = 0; arguments[index]; index++) {
         Error mistake = {0};
         if (flags_ended || !is_flag(arguments[index]))
             store(&flags[0], "the model", arguments[index], request, &mistake);
         else if (strcmp(arguments[index], "--") == 0)
             flags_ended = true;
         else
-            index += parse_flag(arguments[index], arguments[index + 1], request, &mistake);
+            index += parse_flag(arguments[index], arguments[index + 1], arena, request, &mistake);
         if (error->status == STATUS_OK)
             *error = mistake;
         else
             error_free(&mistake);
     }
+}
+
+bool options_parse(char **arguments, Arena *arena, Request *request, Error *error)
+{
+    parse_list(arguments, arena, request, error);
     if (request->pipeline && request->passes.count)
         return FAIL(error, STATUS_USAGE, "--pipeline and --passes exclude each other");
     if (request->no_fork && request->timeout > 0)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ from onnxhost._files import executable
 
 StrPath: TypeAlias = str | os.PathLike[str]
 WARNING = "onnxhost: warning: "
+# Linux takes 128 KiB in one argument, and under a small stack limit no more in all, with the environment.
+LONGEST_COMMAND = 32 * 1024
 
 
 class Report(dict[str, Any]):
@@ -33,11 +35,23 @@ class HostError(RuntimeError):
         self.exit_code = exit_code
 
 
+def _fitted(arguments: Sequence[StrPath], folder: str) -> Sequence[StrPath]:
+    """The arguments, or a flag that names a file of them if they are long."""
+    packed = b"".join(os.fsencode(argument) + b"\0" for argument in arguments)
+    if packed.count(0) != len(arguments):
+        raise ValueError("an argument or a parameter has a NUL character")
+    if len(packed) <= LONGEST_COMMAND:
+        return arguments
+    path = Path(folder, "arguments")
+    path.write_bytes(packed)
+    return [f"--arguments={path}"]
+
+
 def call(arguments: Sequence[StrPath], report_file: StrPath | None = None) -> Report:
     """Runs the host with these arguments and returns its report, which stays on disk if `report_file` names a place."""
     with tempfile.TemporaryDirectory(prefix="onnxhost-") as folder:
         path = Path(folder, "report.json")
-        command = [executable(), "--report", path, *arguments]
+        command = [executable(), f"--report={path}", *_fitted(arguments, folder)]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
         text = path.read_bytes() if path.exists() else b""
     if text and report_file:
@@ -51,19 +65,34 @@ def call(arguments: Sequence[StrPath], report_file: StrPath | None = None) -> Re
     return report
 
 
+def _file(path: StrPath) -> str:
+    """pathlib drops a leading "./", without which the host would take the file "-" for a standard stream."""
+    return "./-" if not isinstance(path, str) and os.fspath(path) == "-" else os.fspath(path)
+
+
+def _file_or_name(word: StrPath) -> str:
+    """Likewise, the host would search its own folders for a pipeline or a plugin in the working directory."""
+    is_here = not isinstance(word, str) and "/" not in os.fspath(word) and Path(word).is_file()
+    return f"./{os.fspath(word)}" if is_here else os.fspath(word)
+
+
 def file_flags(model: StrPath, output: StrPath) -> list[str]:
     """Each flag is joined to its value, so that a name which starts with a dash is not taken for a flag."""
-    return [f"--input={os.fspath(model)}", f"--output={os.fspath(output)}"]
+    return [f"--input={_file(model)}", f"--output={_file(output)}"]
 
 
 def _plain(value: object) -> object:
-    """Makes JSON of a path, a set, or one of numpy's numbers or arrays."""
+    """Makes JSON of a path, any collection, or one of numpy's numbers or arrays."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, set | frozenset):
         return sorted(value)
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return list(value)
     raise TypeError(f"a parameter cannot be of type {type(value).__name__}")
 
 
@@ -73,12 +102,19 @@ def _settings(params: Mapping[str, object]) -> Iterator[str]:
             yield from _settings({f"{key}.{name}": item for name, item in value.items()})
         elif isinstance(value, str | os.PathLike):
             yield f"{key}={os.fspath(value)}"
-        else:
+        elif value is not None:
             yield f"{key}={json.dumps(value, default=_plain)}"
 
 
-def _listed(items: StrPath | Sequence[StrPath]) -> list[str]:
-    return [os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items)]
+def _listed(items: StrPath | Iterable[StrPath] | None) -> list[StrPath]:
+    return [items] if isinstance(items, str | os.PathLike) else [] if items is None else list(items)
+
+
+def _plan_flags(pipeline: StrPath | None, passes: Sequence[str] | None) -> list[str]:
+    if pipeline is None and passes is None:
+        pipeline = "rocm"
+    flags = [f"--passes={name}" for name in _listed(passes) if name]
+    return flags if pipeline is None else [*flags, f"--pipeline={_file_or_name(pipeline)}"]
 
 
 def _exclusions(report: Report, output: StrPath) -> list[str]:
@@ -98,28 +134,22 @@ def run(
     pipeline: StrPath | None = None,
     params: Mapping[str, object] | None = None,
     *,
-    passes: Sequence[str] = (),
+    passes: Sequence[str] | None = None,
     plugins: Sequence[StrPath] = (),
     flags: Sequence[StrPath] = (),
 ) -> Report:
     """Transforms the file `model` into the file `output`, and returns the report.
 
-    `pipeline` is a file or the name of an installed one; it is "rocm" unless `passes` are named in its place. `params`
-    overrides parameters, as {"matmul_gemm.max_rows": 8} or {"matmul_gemm": {"max_rows": 8}}. `plugins` are .so files
-    to load, and `flags` any further arguments of the command line. Raises HostError with the host's message, and
-    passes the host's warnings on as Python's.
+    `pipeline` is a file or the name of an installed one; it is "rocm" unless a list of `passes`, even an empty one,
+    is given in its place. `params` overrides parameters, as {"matmul_gemm.max_rows": 8} or
+    {"matmul_gemm": {"max_rows": 8}}. `plugins` are .so files to load, and `flags` any further arguments of the command
+    line. Raises HostError with the host's message, and passes the host's warnings on as Python's.
     """
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"the model must be a file's path, not a {type(model).__name__}: save it first")
-    arguments: list[StrPath] = [*file_flags(model, output)]
-    for plugin in _listed(plugins):
-        arguments += ["--load", plugin]
-    if passes:
-        arguments += ["--passes", ",".join(_listed(passes))]
-    if pipeline is not None or not passes:
-        arguments += ["--pipeline", "rocm" if pipeline is None else pipeline]
-    for setting in _settings(params or {}):
-        arguments += ["--set", setting]
+    arguments = [*file_flags(model, output), *_plan_flags(pipeline, passes)]
+    arguments += [f"--load={_file_or_name(plugin)}" for plugin in _listed(plugins)]
+    arguments += [f"--set={setting}" for setting in _settings(params or {})]
 
     report = call([*arguments, *_listed(flags)])
     report.nodes_to_exclude = _exclusions(report, output)

@@ -1,6 +1,8 @@
 """onnxhost.run(), against the built binary. .ci/wheel tries the installed package."""
 
 import shutil
+from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import onnx
@@ -38,6 +40,82 @@ def test_parameters_may_be_dotted_nested_or_text(params):
     report = onnxhost.run("bert.onnx", "out.onnx", params=params, passes=["set_shapes"])
     assert shape_of(onnx.load("out.onnx"), "last_hidden_state") == [1, 16, 32]
     assert report.nodes_to_exclude == []
+
+
+@pytest.mark.parametrize("passes", [[], (), "", iter([]), np.array([], str)])
+def test_no_passes_means_no_pass(passes):
+    assert onnxhost.run("bert.onnx", "out.onnx", passes=passes)["passes"] == []
+    assert op_counts(onnx.load("out.onnx")) == op_counts(bert())
+
+
+def test_no_passes_beside_a_pipeline_leaves_the_pipeline():
+    assert onnxhost.run("bert.onnx", "out.onnx", "common", passes=[])["passes"][0]["pass"] == "set_shapes"
+
+
+def test_an_empty_pipeline_name_is_not_the_default():
+    with pytest.raises(onnxhost.HostError, match="--pipeline needs a value"):
+        onnxhost.run("bert.onnx", "out.onnx", "")
+
+
+def test_parameters_may_be_longer_than_a_command_line():
+    rules = [{"name": f"{'x' * 1000}{index}"} for index in range(3000)] + [{"op": "Erf"}]
+    report = onnxhost.run("bert.onnx", "out.onnx", params={"exclude_nodes.rules": rules}, passes=["exclude_nodes"])
+    assert len(report["passes"][0]["params"]["rules"]) == 3001
+    assert len(report.nodes_to_exclude) == 2
+
+
+def test_a_nul_cannot_split_a_parameter_in_two():
+    with pytest.raises(ValueError, match="NUL"):
+        onnxhost.run("bert.onnx", "out.onnx", params={"add_outputs.names": "x" * 50_000 + "\0--dry-run"})
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"--passes\ncleanup\n", "must end with a NUL"),
+        (b"--arguments=list\0", "cannot name another"),
+        (None, "No such"),
+    ],
+)
+def test_a_bad_file_of_arguments_is_refused(contents, message):
+    if contents:
+        Path("list").write_bytes(contents)
+    with pytest.raises(onnxhost.HostError, match=message) as raised:
+        onnxhost.run("bert.onnx", "out.onnx", flags=["--arguments", "list"])
+    assert raised.value.exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("matmul_gemm.max_rows", None, 31),
+        ("matmul_gemm.max_rows", 0, 0),
+        ("exclude_nodes.through", [], []),
+        ("exclude_nodes.through", "", []),
+        ("exclude_nodes.through", {"Cast": 1}.keys(), ["Cast"]),
+        ("set_shapes.dims", MappingProxyType({"batch": 1}), {"batch": 1}),
+    ],
+)
+def test_empty_values_and_any_collection_reach_the_pass(name, value, expected):
+    report = onnxhost.run("bert.onnx", "out.onnx", params={name: value})
+    owner, parameter = name.split(".")
+    assert next(run for run in report["passes"] if run["pass"] == owner)["params"][parameter] == expected
+
+
+def test_a_name_in_a_collection_may_have_any_character():
+    name = "-a, b=[c]"
+    onnx.save(parse("g (float[2] x) => (float[2] y) { t = Abs(x)  y = Neg(t) }"), "odd.onnx")
+    params = {"add_outputs.rename": {"t": name}}
+    onnxhost.run("odd.onnx", "renamed.onnx", params=params, passes=["add_outputs"])
+    assert [output.name for output in onnx.load("renamed.onnx").graph.output] == ["y", name]
+
+
+def test_files_in_the_working_directory_may_have_any_name(build_plugin):
+    shutil.copy(build_plugin(ROOT / "tests/e2e/plugins/swap_operator.c", "swap_operator"), "-swap.so")
+    for name in ("-mine.json", "rocm"):
+        Path(name).write_text('{"passes": ["swap_operator"]}')
+        onnxhost.run("bert.onnx", Path("./-"), Path(name), plugins=[Path("./-swap.so")])
+        assert op_counts(onnx.load("-"))["Tanh"] == 2
 
 
 def test_booleans_and_records_reach_the_pass():
