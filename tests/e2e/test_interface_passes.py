@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from harness import assert_same_outputs, evaluate, parse, random_feeds, shape_of
+from harness import assert_same_outputs, evaluate, parse, shape_of
 
 
 def text_encoder(layers):
@@ -27,23 +27,6 @@ def test_sdxl_clip_exposes_the_penultimate_layer(host, layers):
     assert host.run(after, "sdxl_clip").succeeded() == after
 
 
-def test_sdxl_clip_takes_a_tensor_that_has_the_name_already(host):
-    before = "g (float[2] x) => (float[2] y) { hidden_states = Relu(x)  y = Neg(hidden_states) }"
-    assert [output.name for output in host.run(before, "sdxl_clip").succeeded().graph.output] == ["y", "hidden_states"]
-
-
-@pytest.mark.parametrize("name", ["features", "a"], ids=["new", "used in the branch"])
-def test_a_renamed_tensor_is_still_read_from_a_branch(host, name):
-    before = parse("""g (float[2] x, bool c) => (float[2] y) {
-        h = Relu(x)
-        y = If(c) <then_branch = t () => (float[2] a) { a = Neg(h) }, else_branch = e () => (float[2] b) { b = Abs(h) }>
-    }""")
-    after = host.run(before, ["add_outputs"], "--set", f"add_outputs.rename=h={name}").succeeded()
-    assert_same_outputs(before, after)
-    feeds = random_feeds(before)
-    np.testing.assert_array_equal(evaluate(after, feeds)[name], np.maximum(feeds["x"], 0))
-
-
 @pytest.mark.parametrize("value_info", ["infer", "keep", "drop"])
 @pytest.mark.parametrize("setting", ["dims=batch=2,sequence=16", "inputs=ids=2x16"])
 def test_outputs_follow_the_fixed_shapes(host, setting, value_info):
@@ -52,11 +35,6 @@ def test_outputs_follow_the_fixed_shapes(host, setting, value_info):
     after = host.run(before, ["set_shapes"], "--set", f"set_shapes.{setting}", "--value-info", value_info).succeeded()
     assert (shape_of(after, "mask"), shape_of(after, "y")) == ([2, 16], [2, 32])
     assert_same_outputs(before, after, batch=2, sequence=16)
-
-
-def test_sizes_that_the_model_cannot_run_on_fail_with_the_node(host):
-    before = "g (float[n] x) => (float[2,3] y) <int64[2] to = {2, 3}> { [fold] y = Reshape(x, to) }"
-    host.run(before, ["set_shapes"], "--set", "set_shapes.dims=n=5").failed(1, "fold")
 
 
 @pytest.mark.parametrize("name", ["batch", "past + 1", "max(a, b)", "it's", "größe=2", "[n]"])

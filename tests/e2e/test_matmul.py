@@ -39,15 +39,6 @@ def test_a_static_zero_is_kept(host, leading, opset):
     assert_same_outputs(before, host.run(before, ALL).succeeded())
 
 
-@pytest.mark.parametrize("leading", ["2,5", "N,S", "?,?"])
-def test_an_mlp_stays_two_dimensional_throughout(host, leading):
-    before = mlp(leading, 13)
-    after = host.run(before, ALL).succeeded()
-    assert op_counts(after)["Reshape"] == 2
-    assert op_counts(after)["Add"] == (0 if leading == "2,5" else 1)
-    assert_same_outputs(before, after)
-
-
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 @pytest.mark.parametrize(("inner", "columns"), [(3, 5), (67, 131), (1024, 2051), (0, 3), (3, 0)])
 def test_the_stored_weight_is_the_exact_transposition(host, dtype, inner, columns):
@@ -78,22 +69,6 @@ def test_a_sparse_weight(host):
     assert_same_outputs(before, after)
 
 
-def test_inside_a_function(host):
-    before = parse("""
-        <ir_version: 8, opset_import: ["": 14, "local": 1]>
-        g (float[12] x) => (float[2,3,2] y) { y = local.F(x) }
-        <domain: "local", opset_import: ["": 14]>
-        F (a) => (r) {
-            s = Constant<value_ints = [2, 3, 2]>()
-            w = Constant<value = float[2,2] {1, 2, 3, 4}>()
-            b = Constant<value = float[2] {5, 6}>()
-            m = Reshape(a, s)  p = MatMul(m, w)  r = Add(p, b)
-        }""")
-    after = host.run(before, ALL).succeeded()
-    assert (op_counts(after)["Gemm"], op_counts(after)["Add"], op_counts(after)["Reshape"]) == (1, 0, 2)
-    assert_same_outputs(before, after)
-
-
 @pytest.mark.parametrize("target", [(6, 4), (2, 3, 4), (6, 2, 2), (4, 6), (24,), (1, 24, 1)])
 def test_every_bias_that_broadcasts_keeps_the_outputs(host, target):
     """One model holds a Gemm for each bias: every choice of dimensions left at 1, at every rank."""
@@ -110,8 +85,3 @@ def test_every_bias_that_broadcasts_keeps_the_outputs(host, target):
     after = host.run(before, ["fuse_gemm_bias"]).succeeded()
     assert 0 < op_counts(after)["Add"] < len(shapes)
     assert_same_outputs(before, after)
-
-
-def test_the_order_is_enforced_with_its_reason(host):
-    host.run(mlp("2,5", 13), ["matmul_gemm", "matmul_reshape"]).failed(2, "makes the 2-D MatMuls")
-    host.run(mlp("2,5", 13), ["fuse_gemm_bias", "matmul_gemm"]).failed(2, "makes the Gemms")

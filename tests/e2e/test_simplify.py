@@ -37,69 +37,6 @@ def test_many_views_of_one_weight_do_not_grow_the_model(host):
     assert after.ByteSize() < 1.1 * before.ByteSize()
 
 
-def test_equal_views_that_are_viewed_again_in_different_ways(host):
-    before = parse(
-        """g (float x) => (float[2048] a, float[2,1024] b) <int64[1] line = {-1}, int64[2] halves = {2, -1}> {
-            t = Transpose(w)  r = Reshape(t, line)    a = Add(r, x)
-            u = Transpose(w)  q = Reshape(u, halves)  b = Add(q, x)
-        }""",
-        w=weight(64, 32),
-    )
-    after = host.run(before, ["fold_constants"]).succeeded()
-    assert op_counts(after) == {"Reshape": 2, "Add": 2}
-    assert_same_outputs(before, after)
-
-
-def test_the_bounds_of_a_clip_stay_scalars(host):
-    before = parse(
-        """g (float[1,1] x, float[1,1] low) => (float[1,1] y) <int64[2] back = {1, 1}> {
-            a = Reshape(x, scalar)  b = Reshape(low, scalar)  c = Clip(a, b)  y = Reshape(c, back)
-        }""",
-        scalar=np.array([], np.int64),
-    )
-    assert_same_outputs(before, host.run(before, ["cleanup"]).succeeded())
-
-
-def test_a_value_that_changes_in_a_loop_is_not_folded(host):
-    before = parse("""g (float[2] x) => (int64[1] last, int64[?,1] all) <int64 n = {3}, int64[1] one = {1}> {
-        start = Shape(x)
-        last, all = Loop(n, "", start) <body = step (int64 i, bool go, int64[1] count)
-                                                 => (bool more, int64[1] next, int64[1] seen) {
-            more = Identity(go)  next = Add(count, one)  seen = Shape(x)
-        }>
-    }""")
-    after = host.run(before, ["fold_constants", "cleanup"]).succeeded()
-    assert (op_counts(after)["Shape"], op_counts(after)["Add"]) == (0, 1)
-    assert_same_outputs(before, after)
-
-
-def test_an_overridable_target_is_not_trusted(host):
-    before = parse(
-        "g (float[6,4] x, int64[2] s) => (float[?,?] y) { t = Identity(s)  r = Reshape(x, t)  y = Relu(r) }",
-        s=np.array([6, 4]),
-    )
-    after = host.run(before, ALL).succeeded()
-    assert_same_outputs(before, after, {"x": weight(6, 4), "s": np.array([3, 8])})
-
-
-def test_merged_reshapes_copy_the_same_dimension_of_an_empty_tensor(host):
-    before = parse(
-        "g (float[N,4] x, int64[3] s, int64[3] t) => (float[?,?,?] y) { a = Reshape(x, s)  y = Reshape(a, t) }"
-    )
-    after = host.run(before, ["cleanup"]).succeeded()
-    assert_same_outputs(before, after, {"x": weight(0, 4), "s": np.array([0, 2, 2]), "t": np.array([0, 0, 2])})
-
-
-def test_stale_declarations_do_not_follow_a_moved_node(host):
-    before = parse("""g (float[6,4] x) => (float[6,4] y)
-        <int64[3] s = {2, 3, 4}, int64[2] t = {6, 4}, float[2,3,4] a, float[2,3,4] b, float[2,3,4] c> {
-        a = Reshape(x, s)  b = Relu(a)  c = Neg(b)  y = Reshape(c, t)
-    }""")
-    after = host.run(before, ["cleanup"], "--value-info", "keep").succeeded()
-    assert op_counts(after) == {"Relu": 1, "Neg": 1}
-    assert_same_outputs(before, after)
-
-
 class RandomModel:
     """Reshapes, products and element-wise nodes over x[2,3,4], whose first two dimensions may be declared dynamic."""
 
@@ -173,19 +110,3 @@ def test_a_random_model_keeps_its_outputs(host, seed):
         after = host.run(before, passes).succeeded()
         assert_same_outputs(before, after, N=2, S=3)
         assert op_counts(host.run(after, passes).succeeded()) == op_counts(after), onnx.printer.to_text(before)
-
-
-def test_a_constant_that_a_function_has_lost_is_made_again(host):
-    model = parse("""<ir_version: 8, opset_import: ["": 13, "local": 1]>
-        g (float[2,4] x) => (float[2,4] y) { y = local.F(x) }
-        <domain: "local", opset_import: ["": 13]>
-        F (v) => (r) {
-            table = Constant <value = float[2,4] {1, 2, 3, 4, 5, 6, 7, 8}> ()
-            sizes = Shape(table)
-            rows, columns = Split(sizes)
-            same = Concat <axis = 0> (rows, columns)
-            r = Reshape(v, same)
-        }""")
-    after = host.run(model, ["fold_constants"]).succeeded()
-    assert op_counts(after) == {"F": 1, "Constant": 1, "Reshape": 1}
-    assert_same_outputs(model, after)

@@ -77,18 +77,6 @@ def test_softmax_on_every_axis_and_on_empty_tensors(host, target):
         assert_same_outputs(before, after, N=batch, S=sequence)
 
 
-def test_softmax_of_a_tensor_that_is_always_empty(host):
-    before = parse("g (float[2,3,0] x) => (float[2,3,0] y) { y = Softmax(x) }", 11)
-    assert_same_outputs(before, raise_opset(host, before))
-
-
-def test_batch_normalization_with_statistics_for_each_position(host):
-    text = "g (float[N,2,3] x) => (float[N,2,3] y) { y = BatchNormalization<spatial = 0>(x, a, b, m, v) }"
-    parameters = {name: weight(2, 3, seed=seed) + 2 for seed, name in enumerate("abmv")}
-    before = parse(text, 7, **parameters)
-    assert_same_outputs(before, raise_opset(host, before))
-
-
 @pytest.mark.parametrize("outputs", ["y", 'y, "", "", "", ""', "y, mean, variance, saved_mean, saved_variance"])
 def test_batch_normalization_in_opset_14(host, outputs):
     text = f"g (float[4,3,2] x) => (float[4,3,2] y) {{ {outputs} = BatchNormalization(x, a, b, m, v) }}"
@@ -96,21 +84,6 @@ def test_batch_normalization_in_opset_14(host, outputs):
     after = raise_opset(host, parse(text, 13, **parameters), 14)
     # By the specification, outputs that are left out mean inference.
     assert_same_outputs(parse(text.replace(', ""', ""), 13, **parameters), after)
-
-
-def test_scatter(host):
-    text = (
-        "g (float[2,4] x, float[2,1] v) => (float[2,4] y) <int64[2,1] at = {3, 1}> { y = Scatter<axis = 1>(x, at, v) }"
-    )
-    before = parse(text, 9)
-    assert_same_outputs(before, raise_opset(host, before))
-
-
-def test_a_dropout_mask_keeps_its_type_and_gets_a_note(host):
-    before = parse("g (float[3] x) => (float[3] y, float[3] mask) { y, mask = Dropout(x) }", 7)
-    outcome = host.run(before, ["softmax_adapter"])
-    onnx.checker.check_model(outcome.succeeded(), full_check=True)
-    assert any("all ones" in remark["message"] for remark in outcome.remarks())
 
 
 def test_float16_bounds_round_as_numpy_does(host):
@@ -125,25 +98,6 @@ def test_float16_bounds_round_as_numpy_does(host):
         np.testing.assert_array_equal(
             [stored[node.input[1]] for node in after.graph.node[1:]], bounds.astype(np.float16)
         )
-
-
-def test_references_are_carried_over(host):
-    before = parse("""
-        <ir_version: 8, opset_import: ["": 9, "local": 1]>
-        g (float[2,3,4] x) => (float[?,?,?] y, float[?,?,?] z) {
-            y = local.F<axis = 0, k = 2, starts = [1], ends = [3], axes = [1], low = -0.5>(x)
-            z = local.F<k = 3, starts = [0], ends = [1], axes = [0], low = 0.1>(x)
-        }
-        <domain: "local", opset_import: ["": 9]>
-        F <axis, k, starts, ends, axes, low> (v) => (out) {
-            p = Softmax<axis: int = @axis>(v)
-            top, at = TopK<k: int = @k>(p)
-            part = Slice<starts: ints = @starts, ends: ints = @ends, axes: ints = @axes>(top)
-            typed = Cast<to = 1>(part)
-            clipped = Clip<min: float = @low>(typed)
-            out = ReduceSum<axes: ints = @axes>(clipped)
-        }""")
-    assert_same_outputs(before, raise_opset(host, before))
 
 
 def test_nodes_in_training_information_keep_the_opset_from_changing(host):

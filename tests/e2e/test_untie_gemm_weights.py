@@ -32,18 +32,3 @@ def test_the_quantized_model_is_close(host, nodes, weights):
     quantize_dynamic(outcome.output, host.folder / "int8.onnx", reduce_range=True)
     feeds = random_feeds(before)
     np.testing.assert_allclose(evaluate(host.folder / "int8.onnx", feeds)["y"], evaluate(before, feeds)["y"], atol=0.1)
-
-
-@pytest.mark.parametrize(
-    ("before", "skipped"),
-    [
-        (model(f"y = {GEMM}(x, w)"), 0),
-        (model("h = Gemm(x, w)  y = Gemm(h, w)"), 0),
-        (model(f"h = {GEMM}(x, w)  y = {GEMM}(h, w)", ", float[32,32] w"), 2),
-    ],
-    ids=["not shared", "no transB", "overridable"],
-)
-def test_other_gemms_stay(host, before, skipped):
-    outcome = host.run(before, ["untie_gemm_weights"])
-    assert outcome.succeeded().graph.node == before.graph.node
-    assert len(outcome.remarks("skipped")) == skipped

@@ -2,7 +2,6 @@
 
 import pytest
 
-from harness import HOST
 from text_tests import TextTestError, read_cases, run_case
 
 
@@ -26,6 +25,8 @@ class TextCase(pytest.Item):
         self.case = case
 
     def runtest(self):
+        from harness import HOST  # late, so that the end-to-end tests can have its assertions rewritten first
+
         run_case(self.case, HOST)
 
     def repr_failure(self, excinfo):
