@@ -4,6 +4,7 @@
 #include "driver/destinations.h"
 #include "driver/print.h"
 #include "driver/report.h"
+#include "driver/schedule.h"
 #include "driver/summary.h"
 #include "driver/supervisor.h"
 #include "ir/naming.h"
@@ -14,16 +15,20 @@
 #include <string.h>
 #include <unistd.h>
 
+// Each round of a repeat would give its warnings again.
 static void note_warning(const char *message, void *context)
 {
     Job *job = context;
+    void **given = map_slot(&job->warnings_given, message, strlen(message));
+    if (*given)
+        return;
+    *given = job;
     VECTOR_PUSH(&job->warnings, arena_copy(&job->pipeline.arena, message, strlen(message)));
     if (!job->request->quiet)
         console_warn(message);
 }
 
-// A shape rule's fault explains whatever else went wrong in the same stage.
-static bool check_stage(Job *job, Error *error)
+bool job_check_stage(Job *job, Error *error)
 {
     if (job->fault.status != STATUS_OK) {
         error_free(error);
@@ -61,23 +66,7 @@ static bool start_inference(Job *job, Error *error)
             return false;
     shape_start(job->shapes);
     job->infer_seconds = clock_now() - start;
-    return check_stage(job, error);
-}
-
-static bool run_steps(Job *job, Error *error)
-{
-    while (job->steps_started < job->pipeline.steps.count) {
-        Step *step = job->pipeline.steps.items[job->steps_started++];
-        double start = clock_now();
-        pass_run(&step->run, job->model, job->shapes, error);
-        step->seconds = clock_now() - start;
-        if (!check_stage(job, error))
-            return false;
-        job->steps_finished++;
-        if (step->is_printed && !print_after_step(job, step, error))
-            return false;
-    }
-    return true;
+    return job_check_stage(job, error);
 }
 
 static bool finish_model(Job *job, Error *error)
@@ -96,7 +85,7 @@ static bool finish_model(Job *job, Error *error)
     job->infer_seconds += clock_now() - start;
     if (job->request->report)
         report_count_operators(job, &job->operators_after);
-    return check_stage(job, error);
+    return job_check_stage(job, error);
 }
 
 static bool write_model(Job *job, Error *error)
@@ -159,7 +148,7 @@ static bool carry_out(Job *job, Error *error)
                     "--help lists the options");
     }
     return destinations_check_terminal(job, error) && read_model(job, error) && start_inference(job, error) &&
-           run_steps(job, error) && finish_model(job, error) && deliver(job, error);
+           schedule_run(job, error) && finish_model(job, error) && deliver(job, error);
 }
 
 Status job_run(const Request *request)

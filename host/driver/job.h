@@ -13,6 +13,12 @@ typedef struct OperatorCount {
 
 typedef VECTOR(OperatorCount) OperatorCounts;
 
+// A call of a pass that changed the model.
+typedef struct Change {
+    size_t step;  // its index
+    size_t round; // how often the step had then run
+} Change;
+
 typedef struct Job {
     const Request *request;
     Catalog catalog;
@@ -21,14 +27,19 @@ typedef struct Job {
     Model *model;
     Shapes *shapes; // NULL where nothing needs inference
     Error fault;    // of a plugin's shape rule
-    size_t steps_started, steps_finished;
+    size_t steps_started;
+    VECTOR(Change) changes;
     Written written;
     Strings warnings;
+    Map warnings_given;
     OperatorCounts operators_before, operators_after; // only for a report
     double read_seconds, infer_seconds, write_seconds;
 } Job;
 
 // Once in a process. It prints its own errors.
 Status job_run(const Request *request);
+
+// Whether all is well after a stage of the job. A shape rule's fault explains whatever else went wrong in that stage.
+bool job_check_stage(Job *job, Error *error);
 
 #endif

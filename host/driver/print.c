@@ -37,11 +37,14 @@ static void show(void *context)
     console_tell(&text);
 }
 
-bool print_after_step(Job *job, const Step *step, Error *error)
+bool print_after_step(Job *job, size_t index, Error *error)
 {
+    const Step *step = job->pipeline.steps.items[index];
     Text title = {0};
-    text_format(&title, "# after %s (pass %zu of %zu)\n", step_label(step), job->steps_finished,
-                job->pipeline.steps.count);
+    text_format(&title, "# after %s (pass %zu of %zu", step_label(step), index + 1, job->pipeline.steps.count);
+    if (step->repeat)
+        text_format(&title, ", round %zu", step->run.rounds);
+    text_append_string(&title, ")\n");
     console_tell(&title);
     // Printing gives new nodes their names, which would change the names that later ones get.
     return supervisor_run_in_copy(show, job, error);

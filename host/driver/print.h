@@ -8,6 +8,6 @@
 bool print_result(const Model *model, const char *path, Error *error);
 
 // Prints the model on standard error in the middle of a pipeline, and leaves it exactly as it was.
-bool print_after_step(Job *job, const Step *step, Error *error);
+bool print_after_step(Job *job, size_t index, Error *error);
 
 #endif

@@ -67,8 +67,9 @@ static void append_step(Text *json, const Step *step)
     append_string(json, ",\n      \"plugin_version\": ", run->info->version);
     text_append_string(json, ",\n      \"params\": ");
     params_append_json(json, run->params);
-    text_format(json, ",\n      \"changed\": %s,\n      \"seconds\": %.6f,\n      \"remarks\": [",
-                run->changed ? "true" : "false", step->seconds);
+    text_format(json,
+                ",\n      \"rounds\": %zu,\n      \"changed\": %s,\n      \"seconds\": %.6f,\n      \"remarks\": [",
+                run->rounds, run->changed ? "true" : "false", step->seconds);
     for (size_t index = 0; index < run->remarks.count; index++) {
         text_append_string(json, index ? "," : "");
         append_remark(json, &run->remarks.items[index]);
@@ -112,7 +113,11 @@ static void append_report(Text *json, const Job *job, const Error *error)
     text_append_string(json, "]");
     append_counts(json, "operators_before", &job->operators_before);
     append_counts(json, "operators_after", &job->operators_after);
-    text_append_string(json, ",\n  \"passes\": [");
+    text_append_string(json, ",\n  \"changes\": [");
+    for (size_t index = 0; index < job->changes.count; index++)
+        text_format(json, "%s{\"position\": %zu, \"round\": %zu}", index ? ", " : "",
+                    job->changes.items[index].step + 1, job->changes.items[index].round);
+    text_append_string(json, "],\n  \"passes\": [");
     for (size_t index = 0; index < job->steps_started; index++) {
         text_append_string(json, index ? "," : "");
         append_step(json, job->pipeline.steps.items[index]);

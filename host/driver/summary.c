@@ -24,25 +24,45 @@ static int label_width(const Pipeline *pipeline)
     return (int)width;
 }
 
+static void plan_step(Text *text, const Pipeline *pipeline, size_t index, int indent)
+{
+    const Step *step = pipeline->steps.items[index];
+    int width = label_width(pipeline);
+    text_format(text, "%*s%3zu. %-*s  ", indent, "", index + 1, width, step_label(step));
+    if (step->id)
+        text_format(text, "(%s) ", step->name);
+    text_format(text, "%s\n", step->description ? step->description : step->run.info->summary);
+    for (int32_t at = 0; at < step->run.params->count; at++) {
+        text_format(text, "%*s%s = ", indent + width + 9, "", step->run.params->items[at]->key);
+        params_append_json(text, step->run.params->items[at]);
+        text_append_string(text, "\n");
+    }
+}
+
+static void plan_entries(Text *text, const Pipeline *pipeline, size_t first, size_t end, const Repeat *outer,
+                         int indent)
+{
+    for (size_t index = first, next; index < end; index = next) {
+        next = pipeline_entry_end(pipeline, index, outer);
+        const Repeat *repeat = step_repeat_in(pipeline->steps.items[index], outer);
+        if (!repeat) {
+            plan_step(text, pipeline, index, indent);
+            continue;
+        }
+        text_format(text, "%*s  repeat until nothing changes, at most %zu %s:%s%s\n", indent, "", repeat->max,
+                    repeat->max == 1 ? "round" : "rounds", repeat->description ? " " : "",
+                    repeat->description ? repeat->description : "");
+        plan_entries(text, pipeline, index, next, repeat, indent + 2);
+    }
+}
+
 void summary_append_plan(Text *text, const Pipeline *pipeline)
 {
     text_format(text, "plan%s%s:", pipeline->path ? " of " : "", pipeline->path ? pipeline->path : "");
     if (pipeline->description)
         text_format(text, " %s", pipeline->description);
     text_append_string(text, pipeline->steps.count ? "\n" : " no passes\n");
-    int width = label_width(pipeline);
-    for (size_t index = 0; index < pipeline->steps.count; index++) {
-        const Step *step = pipeline->steps.items[index];
-        text_format(text, "%3zu. %-*s  ", index + 1, width, step_label(step));
-        if (step->id)
-            text_format(text, "(%s) ", step->name);
-        text_format(text, "%s\n", step->description ? step->description : step->run.info->summary);
-        for (int32_t at = 0; at < step->run.params->count; at++) {
-            text_format(text, "%*s%s = ", width + 9, "", step->run.params->items[at]->key);
-            params_append_json(text, step->run.params->items[at]);
-            text_append_string(text, "\n");
-        }
-    }
+    plan_entries(text, pipeline, 0, pipeline->steps.count, NULL, 0);
 }
 
 void summary_tell_order(const Pipeline *pipeline)
@@ -51,8 +71,7 @@ void summary_tell_order(const Pipeline *pipeline)
         return;
     Text text = {0};
     text_append_string(&text, "onnxhost: note: reordered the passes to meet their rules: ");
-    for (size_t index = 0; index < pipeline->steps.count; index++)
-        text_format(&text, "%s%s", index ? ", " : "", step_label(pipeline->steps.items[index]));
+    pipeline_append_order(&text, pipeline);
     text_append_string(&text, "\n");
     console_tell(&text);
 }
@@ -127,7 +146,7 @@ static void append_step(Text *text, const Job *job, size_t index, int width)
     console_colour(text, COLOUR_NONE);
     size_t applied = count_remarks(run, OH_APPLIED);
     size_t skipped = count_remarks(run, OH_SKIPPED);
-    if (index == job->steps_finished)
+    if (step->has_failed)
         text_append_string(text, "failed");
     else if (applied)
         append_applied(text, run, applied);
@@ -135,6 +154,8 @@ static void append_step(Text *text, const Job *job, size_t index, int width)
         text_append_string(text, run->changed ? "changed the model" : "no change");
     if (skipped)
         text_format(text, ", %zu skipped", skipped);
+    if (job->request->verbose && step->repeat)
+        text_format(text, ", %zu %s", run->rounds, run->rounds == 1 ? "round" : "rounds");
     if (job->request->verbose)
         text_format(text, "  (%.3f ms, %s)", step->seconds * 1e3, run->plugin->path);
     text_append_string(text, "\n");

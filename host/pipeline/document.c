@@ -175,7 +175,7 @@ const Place *place_of_key(Arena *arena, const Place *parent, json_t *object, con
     return place;
 }
 
-static const Place *root_of(const Place *place)
+const Place *place_root(const Place *place)
 {
     while (place->parent)
         place = place->parent;
@@ -218,7 +218,7 @@ bool place_locate(const Place *place, Error *error)
     if (path.size)
         error_locate(error, "%s", text_string(&path));
     text_free(&path);
-    const Place *root = root_of(place);
+    const Place *root = place_root(place);
     if (!root->text) {
         error_locate(error, "%s", root->source);
         return false;
@@ -248,7 +248,7 @@ bool place_expected(const Place *place, const char *expected, const json_t *foun
 
 const char *place_resolve(Arena *arena, const Place *place, const char *path)
 {
-    const Place *root = root_of(place);
+    const Place *root = place_root(place);
     if (!root->text || !*path || strcmp(path, "-") == 0)
         return arena_copy(arena, path, strlen(path));
     char *folder = path_folder(root->source);

@@ -26,6 +26,9 @@ json_t *document_parse_text(Arena *arena, const char *text, const Place *place, 
 const Place *place_of_item(Arena *arena, const Place *parent, size_t index);
 const Place *place_of_key(Arena *arena, const Place *parent, json_t *object, const char *key);
 
+// The file or the flag that a place is in. Each include of a file has a root of its own.
+const Place *place_root(const Place *place);
+
 // Puts "rocm.json:7: passes[1].params: " in front of the error's message. Returns false.
 bool place_locate(const Place *place, Error *error);
 #define FAIL_AT(place, error, ...) (error_set(error, STATUS_USAGE, __VA_ARGS__), place_locate(place, error), false)

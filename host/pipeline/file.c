@@ -11,8 +11,13 @@
 
 static const char *const file_keys[] = {"passes", "version", "description", "plugins", "input",
                                         "output", "order",   "$schema",     NULL};
-static const char *const step_keys[] = {"pass", "params", "id", "description", "include", NULL};
+static const char *const step_keys[] = {"pass", "params", "id", "description", "include", "repeat", NULL};
 static const char *const include_keys[] = {"include", "description", NULL};
+static const char *const repeat_keys[] = {"repeat", "max", "description", NULL};
+
+enum {
+    DEFAULT_ROUNDS = 8
+};
 
 typedef struct Reader {
     Pipeline *pipeline;
@@ -21,9 +26,12 @@ typedef struct Reader {
     SearchPath folders;
     const char *open_files[LIMIT_INCLUDE_DEPTH + 1];
     size_t depth, include_count, bytes_read;
+    Repeat *repeat; // the innermost that is open, in any file
+    size_t repeat_depth;
 } Reader;
 
 static bool read_named(Reader *reader, const char *word, const Place *from);
+static bool read_step(Reader *reader, json_t *entry, const Place *place);
 
 static bool check_keys(Reader *reader, json_t *object, const Place *place, const char *const *known)
 {
@@ -39,7 +47,9 @@ static bool check_keys(Reader *reader, json_t *object, const Place *place, const
         for (index = 0; known[index]; index++)
             suggestion_offer(&suggestion, known[index]);
         error_set(reader->error, STATUS_USAGE, "unknown key '%s'%s", key,
-                  known == include_keys ? " in an include" : "");
+                  known == include_keys  ? " in an include"
+                  : known == repeat_keys ? " in a repeat"
+                                         : "");
         suggestion_finish(&suggestion, &reader->error->message);
         return place_locate(place_of_key(reader->arena, place, object, key), reader->error);
     }
@@ -59,12 +69,58 @@ static bool read_string(Reader *reader, json_t *object, const Place *place, cons
                           may_be_empty ? "a string" : "a string that is not empty", value, reader->error);
 }
 
+static bool read_list(Reader *reader, json_t *root, const Place *place, const char *key,
+                      bool (*read_entry)(Reader *reader, json_t *entry, const Place *place))
+{
+    json_t *list = json_object_get(root, key);
+    const Place *outer = place_of_key(reader->arena, place, root, key);
+    for (size_t index = 0; index < document_count(list); index++) {
+        const Place *inner = outer;
+        json_t *entry = document_item(reader->arena, list, index, &inner);
+        if (!read_entry(reader, entry, inner))
+            return false;
+    }
+    return true;
+}
+
+static bool read_repeat(Reader *reader, json_t *entry, const Place *place)
+{
+    Repeat *repeat = ARENA_NEW(reader->arena, Repeat);
+    if (!check_keys(reader, entry, place, repeat_keys) ||
+        !read_string(reader, entry, place, "description", &repeat->description))
+        return false;
+    json_t *max = json_object_get(entry, "max");
+    int64_t rounds = DEFAULT_ROUNDS;
+    if (max && (!document_integer(max, &rounds) || rounds < 1 || rounds > LIMIT_CALLS))
+        return place_expected(place_of_key(reader->arena, place, entry, "max"), "a number of rounds from 1 to 65535",
+                              max, reader->error);
+    if (reader->repeat_depth == LIMIT_REPEAT_DEPTH)
+        return FAIL_AT(place, reader->error, "repeats can be nested at most %d deep", LIMIT_REPEAT_DEPTH);
+    *repeat = (Repeat){reader->repeat, (size_t)rounds, repeat->description, place};
+    reader->repeat = repeat;
+    reader->repeat_depth++;
+    bool done = read_list(reader, entry, place, "repeat", read_step);
+    reader->repeat_depth--;
+    reader->repeat = repeat->outer;
+    return done;
+}
+
+static Step *add_step(Reader *reader, const char *name, const Place *place)
+{
+    Step *step = pipeline_add_step(reader->pipeline, name, reader->repeat, place, reader->error);
+    if (step)
+        step->depth = reader->depth;
+    return step;
+}
+
 static bool read_step(Reader *reader, json_t *entry, const Place *place)
 {
     if (json_is_string(entry))
-        return pipeline_add_step(reader->pipeline, json_string_value(entry), place, reader->error) != NULL;
+        return add_step(reader, json_string_value(entry), place) != NULL;
     if (!json_is_object(entry))
         return place_expected(place, "a pass's name or an object", entry, reader->error);
+    if (json_object_get(entry, "repeat"))
+        return read_repeat(reader, entry, place);
     const char *name = NULL;
     const char *included = NULL;
     const char *description = NULL;
@@ -76,8 +132,8 @@ static bool read_step(Reader *reader, json_t *entry, const Place *place)
     if (included)
         return read_named(reader, included, place);
     if (!name)
-        return FAIL_AT(place, reader->error, "it needs a \"pass\" or an \"include\"");
-    Step *step = pipeline_add_step(reader->pipeline, name, place, reader->error);
+        return FAIL_AT(place, reader->error, "it needs a \"pass\", an \"include\" or a \"repeat\"");
+    Step *step = add_step(reader, name, place);
     if (!step)
         return false;
     step->description = description;
@@ -94,20 +150,6 @@ static bool read_plugin(Reader *reader, json_t *entry, const Place *place)
     if (folders_is_path(word, ".so"))
         word = place_resolve(reader->arena, place, word);
     VECTOR_PUSH(&reader->pipeline->plugins, (PluginEntry){word, place});
-    return true;
-}
-
-static bool read_list(Reader *reader, json_t *root, const Place *place, const char *key,
-                      bool (*read_entry)(Reader *reader, json_t *entry, const Place *place))
-{
-    json_t *list = json_object_get(root, key);
-    const Place *outer = place_of_key(reader->arena, place, root, key);
-    for (size_t index = 0; index < document_count(list); index++) {
-        const Place *inner = outer;
-        json_t *entry = document_item(reader->arena, list, index, &inner);
-        if (!read_entry(reader, entry, inner))
-            return false;
-    }
     return true;
 }
 
@@ -156,6 +198,7 @@ static bool read_root(Reader *reader, json_t *root, const Place *place)
 
 static bool read_bytes(Reader *reader, const char *path, Bytes bytes)
 {
+    VECTOR_PUSH(&reader->pipeline->files, path);
     Place *place = ARENA_NEW(reader->arena, Place);
     json_t *root = document_parse_file(reader->arena, path, bytes, place, reader->error);
     if (!root)

@@ -1,5 +1,8 @@
 // Every rule comes down to demands that one run precede another: between two passes' last runs for `after`, and their
 // first runs for `before` and `requires`. Runs of one pass keep their order, so those never change.
+//
+// A repeat's first and last rounds both have the order of the file, so it changes no rule. It does stay together: a
+// demand orders the two entries, of the innermost list that has both runs, in which they stand.
 #include "pipeline/order.h"
 
 #include "pipeline/precedence.h"
@@ -11,9 +14,18 @@ typedef struct Demand {
     size_t own, other; // steps
 } Demand;
 
+// A step, or a list of entries: a repeat or the whole pipeline.
+typedef struct Entry {
+    struct Entry *parent;
+    size_t position;       // in its parent
+    size_t first, end;     // its steps
+    struct Entry *entries; // NULL for a step
+    Precedence precedence; // among `entries`
+} Entry;
+
 typedef struct Ordering {
     Pipeline *pipeline;
-    Precedence precedence;
+    Entry **entry_of;         // each step
     bool *is_first, *is_last; // among the runs of its pass
     Demand broken;            // the first that the pipeline as written does not meet
     Error *error;
@@ -72,11 +84,44 @@ static void refuse(const Ordering *ordering, Demand demand)
     place_locate(steps[demand.own]->place, ordering->error);
 }
 
+static void add_entries(Ordering *ordering, Entry *list, const Repeat *repeat)
+{
+    Pipeline *pipeline = ordering->pipeline;
+    list->entries = ARENA_ARRAY(&pipeline->arena, Entry, list->end - list->first);
+    size_t count = 0;
+    for (size_t index = list->first; index < list->end; index = list->entries[count++].end) {
+        Entry *entry = &list->entries[count];
+        *entry = (Entry){list, count, index, pipeline_entry_end(pipeline, index, repeat), NULL, {0}};
+        const Repeat *inner = step_repeat_in(pipeline->steps.items[index], repeat);
+        if (inner)
+            add_entries(ordering, entry, inner);
+        else
+            ordering->entry_of[index] = entry;
+    }
+    list->precedence = precedence_new(&pipeline->arena, count);
+}
+
+// The outermost entry that holds `step` but not `other`.
+static const Entry *entry_apart(const Ordering *ordering, size_t step, size_t other)
+{
+    const Entry *entry = ordering->entry_of[step];
+    while (other < entry->parent->first || other >= entry->parent->end)
+        entry = entry->parent;
+    return entry;
+}
+
+static bool precede(const Ordering *ordering, size_t first, size_t second)
+{
+    const Entry *earlier = entry_apart(ordering, first, second);
+    return precedence_add(&earlier->parent->precedence, earlier->position,
+                          entry_apart(ordering, second, first)->position);
+}
+
 static bool add_demand(Ordering *ordering, Demand demand)
 {
     size_t first = demand.rule->kind == OH_BEFORE ? demand.own : demand.other;
     size_t second = demand.rule->kind == OH_BEFORE ? demand.other : demand.own;
-    if (!precedence_add(&ordering->precedence, first, second))
+    if (!precede(ordering, first, second))
         return false;
     if (first > second && !ordering->broken.rule)
         ordering->broken = demand;
@@ -89,6 +134,9 @@ static bool refuse_conflict(const Ordering *ordering, Demand demand)
     text_format(&ordering->error->message, "\n  no order is valid: other rules put '%s' %s '%s'",
                 pass_at(ordering, demand.own)->name, demand.rule->kind == OH_BEFORE ? "after" : "before",
                 pass_at(ordering, demand.other)->name);
+    Step *const *steps = ordering->pipeline->steps.items;
+    if (steps[demand.own]->repeat != steps[demand.other]->repeat)
+        text_append_string(&ordering->error->message, ", given that a repeat stays together");
     return false;
 }
 
@@ -138,10 +186,23 @@ static void chain_runs(Ordering *ordering)
         for (size_t before = 0; before < index; before++) {
             if (ordering->is_last[before] && pass_at(ordering, before) == pass_at(ordering, index)) {
                 ordering->is_last[before] = ordering->is_first[index] = false;
-                precedence_add(&ordering->precedence, before, index);
+                precede(ordering, before, index);
             }
         }
     }
+}
+
+// Puts the steps of an entry, in their best order, at `place` and returns the place after them.
+static Step **place_steps(const Ordering *ordering, Entry *entry, Step **place)
+{
+    if (!entry->entries) {
+        *place = ordering->pipeline->steps.items[entry->first];
+        return place + 1;
+    }
+    const size_t *order = precedence_solve(&entry->precedence);
+    for (size_t index = 0; index < entry->precedence.count; index++)
+        place = place_steps(ordering, &entry->entries[order[index]], place);
+    return place;
 }
 
 bool order_enforce(Pipeline *pipeline, Error *error)
@@ -149,27 +210,27 @@ bool order_enforce(Pipeline *pipeline, Error *error)
     Arena *arena = &pipeline->arena;
     size_t count = pipeline->steps.count;
     Ordering ordering = {.pipeline = pipeline,
-                         .precedence = precedence_new(arena, count),
+                         .entry_of = ARENA_ARRAY(arena, Entry *, count),
                          .is_first = ARENA_ARRAY(arena, bool, count),
                          .is_last = ARENA_ARRAY(arena, bool, count),
                          .error = error};
+    Entry whole = {.end = count};
+    add_entries(&ordering, &whole, NULL);
     chain_runs(&ordering);
     if (!add_rules(&ordering, false) || !add_rules(&ordering, true))
         return false;
     if (!ordering.broken.rule)
         return true;
-    const size_t *order = precedence_solve(&ordering.precedence);
-    Step **written = (Step **)arena_copy(arena, (const void *)pipeline->steps.items, count * sizeof(Step *));
-    if (pipeline->may_reorder) {
-        for (size_t index = 0; index < count; index++)
-            pipeline->steps.items[index] = written[order[index]];
-        pipeline->was_reordered = true;
+    if (!pipeline->may_reorder)
+        refuse(&ordering, ordering.broken);
+    Step **valid = ARENA_ARRAY(arena, Step *, count);
+    place_steps(&ordering, &whole, valid);
+    memcpy((void *)pipeline->steps.items, (const void *)valid, count * sizeof(Step *));
+    pipeline->was_reordered = pipeline->may_reorder;
+    if (pipeline->was_reordered)
         return true;
-    }
-    refuse(&ordering, ordering.broken);
     text_format(&error->message, "\n  a valid order: ");
-    for (size_t index = 0; index < count; index++)
-        text_format(&error->message, "%s%s", index ? ", " : "", step_label(written[order[index]]));
+    pipeline_append_order(&error->message, pipeline);
     if (pipeline->path)
         text_format(&error->message, "   (or set \"order\": \"auto\")");
     return false;

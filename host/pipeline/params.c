@@ -237,19 +237,30 @@ static json_t *value_from_text(Reader *reader, int32_t type, const char *text, c
     return value;
 }
 
-const oh_setting *params_override(Arena *arena, const oh_pass_info *pass, const oh_setting *record, const char *name,
-                                  const char *text, const Place *place, Error *error)
+const oh_param_info *params_find(const oh_pass_info *pass, const char *name, const Place *place, Error *error)
+{
+    return find_param(&(Reader){NULL, pass, error}, pass->params, name, place);
+}
+
+const oh_setting *params_read_flag(Arena *arena, const oh_pass_info *pass, const oh_param_info *param, const char *text,
+                                   const Place *place, Error *error)
 {
     Reader reader = {arena, pass, error};
-    const oh_param_info *param = find_param(&reader, pass->params, name, place);
-    if (!param)
-        return NULL;
-    oh_setting *changed = new_setting(arena, OH_PARAM_RECORD, pass->params.count);
+    oh_setting *value = read_and_release(&reader, param, value_from_text(&reader, param->type, text, place), place);
+    if (value)
+        value->key = param->name;
+    return value;
+}
+
+const oh_setting *params_with(Arena *arena, const oh_setting *record, const oh_setting *value)
+{
+    oh_setting *changed = new_setting(arena, OH_PARAM_RECORD, (size_t)record->count + 1);
+    const oh_setting **items = (const oh_setting **)changed->items;
     for (int32_t index = 0; index < record->count; index++)
-        if (strcmp(record->items[index]->key, name) != 0)
-            ((const oh_setting **)changed->items)[changed->count++] = record->items[index];
-    json_t *value = value_from_text(&reader, param->type, text, place);
-    return add_item(changed, param->name, read_and_release(&reader, param, value, place)) ? changed : NULL;
+        if (strcmp(record->items[index]->key, value->key) != 0)
+            items[changed->count++] = record->items[index];
+    items[changed->count++] = value;
+    return changed;
 }
 
 void params_append_json(Text *text, const oh_setting *setting)

@@ -13,9 +13,15 @@ const oh_setting *params_parse(Arena *arena, const oh_pass_info *pass, const cha
 // The same for an object, or NULL, that has been parsed.
 const oh_setting *params_read(Arena *arena, const oh_pass_info *pass, json_t *object, const Place *place, Error *error);
 
-// `record` with one parameter replaced by what --set says: lists as a,b and maps as a=1,b=2, or either as JSON.
-const oh_setting *params_override(Arena *arena, const oh_pass_info *pass, const oh_setting *record, const char *name,
-                                  const char *text, const Place *place, Error *error);
+// The declaration of one of the pass's parameters.
+const oh_param_info *params_find(const oh_pass_info *pass, const char *name, const Place *place, Error *error);
+
+// A parameter's value as --set gives it: lists as a,b and maps as a=1,b=2, or either as JSON.
+const oh_setting *params_read_flag(Arena *arena, const oh_pass_info *pass, const oh_param_info *param, const char *text,
+                                   const Place *place, Error *error);
+
+// A copy of `record` with `value` in place of the parameter that has its key.
+const oh_setting *params_with(Arena *arena, const oh_setting *record, const oh_setting *value);
 
 // Checks every default of the declaration, those of a record's fields too.
 bool params_check_defaults(Arena *arena, const oh_pass_info *pass, Error *error);

@@ -1,6 +1,7 @@
 // Calls a pass, and holds what it leaves behind to the invariants.
 #include "ir/naming.h"
 #include "ir/verify.h"
+#include "plugin/rounds.h"
 #include "plugin/session.h"
 
 static void call(Session *session, Phase phase, void (*callback)(oh_pass *pass))
@@ -106,12 +107,17 @@ bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
     uint64_t edit_count = model->edit_count;
     model->epoch++;
     VECTOR_PUSH(&model->epoch_passes, run->info->name);
+    // oh_kept() gives what the last round kept, whatever this one keeps.
+    if (run->earlier == run)
+        run->earlier = arena_copy(&run->arena, run, sizeof *run);
     if (run->earlier)
         run->kept = run->earlier->kept;
+    Rounds before = rounds_begin(run);
     call(&session, PHASE_RUN, run->info->run);
     run->changed = model->edit_count != edit_count;
     if (error->status == STATUS_OK && run->changed && check_result(&session))
         check_outputs(&session, types, output_count);
+    rounds_end(run, before);
     session_free(&session);
     return blame(run, "while running", error);
 }

@@ -31,16 +31,17 @@ typedef struct PassRun {
     const Plugin *plugin;
     const oh_pass_info *info;
     const oh_setting *params;      // a record with every declared parameter that has a value
-    const struct PassRun *earlier; // the previous run of the same pass, or NULL
+    const struct PassRun *earlier; // the run of the same pass that was called last, perhaps this one; or NULL
     const char *const *folders;    // where pipelines and their files are searched for, followed by NULL; may be NULL
     bool keep_remarks;             // without it only `tallies` are kept
 
+    size_t rounds; // how often it was called; plugin/rounds.h says how the rest adds up
     bool changed;
     uint32_t effects_used;
     VECTOR(Remark) remarks;
     VECTOR(RemarkTally) tallies;
     VECTOR(PassResult) results;
-    SideFiles side_files; // they replace an earlier run's with the same path and suffix
+    SideFiles side_files; // they replace an earlier round's or run's with the same path and suffix
 
     Bytes kept;
     Arena arena;
@@ -50,7 +51,7 @@ typedef struct PassRun {
 bool pass_check(PassRun *run, Error *error);
 
 // Runs the pass after shape_start(), then sorts and verifies the model. Fails with STATUS_MODEL if the pass gave up,
-// and with STATUS_PLUGIN if it misbehaved. The message names the pass.
+// and with STATUS_PLUGIN if it misbehaved. The message names the pass. A repeat calls it again for each round.
 bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error);
 void pass_free(PassRun *run);
 

@@ -29,6 +29,7 @@ HOST = Path(os.environ.get("ONNXHOST") or ROOT / "build" / "bin" / "onnxhost").r
 PLUGIN_DIR = HOST.parent.parent / "lib" / "onnxhost"
 # AddressSanitizer reserves terabytes of address space, so a test that caps the host's memory must be skipped under it.
 SANITIZED = HOST.exists() and b"__asan_init" in HOST.read_bytes()
+SEARCH_VARIABLES = ("ONNXHOST_PLUGIN_PATH", "ONNXHOST_PIPELINE_PATH")
 
 onnxruntime.set_default_logger_severity(4)
 
@@ -92,7 +93,7 @@ class Host:
 
     def call(self, *arguments, stdin=b"", env=None, **options):
         """Runs the host with exactly these arguments. `env` adds variables; `options` go to subprocess.run()."""
-        inherited = {name: value for name, value in os.environ.items() if name != "ONNXHOST_PLUGIN_PATH"}
+        inherited = {name: value for name, value in os.environ.items() if name not in SEARCH_VARIABLES}
         options = {"cwd": self.folder, "timeout": 120, **options}
         done = subprocess.run(
             [self.path, *map(str, arguments)],

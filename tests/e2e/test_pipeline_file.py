@@ -111,11 +111,75 @@ def test_set_reads_by_the_declared_type(run, setting, value):
         ("typed.sizes=a=1,a=2", "twice"),
         ("typed.cont=1", "did you mean 'count'"),
         ("idle.count=1", "not among the pipeline's passes"),
+        ("typed.count+=1", "--set typed.count: += adds to a list or a map"),
+        ("typed.+=1", "unknown parameter ''"),
+        ("typed.sizes+=a=b", "expected an integer"),
         ("count=1", "PASS.PARAM=VALUE"),
     ],
 )
 def test_a_bad_set_is_refused(run, setting, phrase):
     run(["typed"], "--set", setting).failed(2, phrase)
+
+
+def setting_flags(settings):
+    return [f"--set=typed.{setting}" for setting in settings.split()]
+
+
+IN_FILE = {"count": 1, "names": ["a"], "sizes": {"a": 1, "b": 2}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "changed"),
+    [
+        ("names+=b,c names+=a names+=", {"names": ["a", "b", "c", "a"]}),
+        ("names=b names+=c", {"names": ["b", "c"]}),
+        ("sizes+=c=3 sizes+=a=4", {"sizes": {"a": 4, "b": 2, "c": 3}}),
+        ('rules+={"op":"A"} rules+=[{"limit":1}]', {"rules": [{"op": "A", "limit": 4}, {"limit": 1}]}),
+        ("word=a+=b", {"word": "a+=b"}),
+        ("count=2 count=2 names=b names=c,b sizes=a=3 sizes=a=3", {"count": 2, "names": ["c", "b"], "sizes": {"a": 3}}),
+    ],
+)
+def test_set_adds_to_a_list_or_a_map_and_says_nothing_while_no_flag_is_undone(run, settings, changed):
+    outcome = run([{"pass": "typed", "params": IN_FILE}], *setting_flags(settings))
+    assert ran(outcome, "params") == [IN_FILE | changed]
+    assert outcome.report["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "changed", "dropped"),
+    [
+        ("sizes=b=1 sizes=s=16", {"sizes": {"s": 16}}, "typed.sizes: a later --set drops b=1;"),
+        ("sizes+=b=1 sizes+=b=3", {"sizes": {"a": 1, "b": 3}}, "drops b=1;"),
+        ("names+=b,c names=d names=", {"names": []}, 'drops "b" and 2 more;'),
+        ("count=2 count=3", {"count": 3}, "drops 2"),
+    ],
+)
+def test_a_set_that_undoes_another_warns(run, settings, changed, dropped):
+    outcome = run([{"pass": "typed", "params": IN_FILE}], *setting_flags(settings))
+    assert ran(outcome, "params") == [IN_FILE | changed]
+    [warning] = outcome.report["warnings"]
+    assert dropped in warning
+
+
+def test_a_bare_name_means_the_one_run_without_an_id(run):
+    passes = [{"pass": "typed", "id": "one"}, "typed", {"pass": "typed", "id": "two"}, "idle"]
+    assert [params["count"] for params in ran(run(passes, "--set", "typed.count=2"), "params")[:3]] == [31, 2, 31]
+    assert ran(run(passes, "--stop-after", "typed"), "id") == ["one", None]
+    assert ran(run(passes, "--skip", "typed")) == ["idle"]
+    assert run(passes, "--print-after", "typed").stderr.count("# after") == 3
+    run([*passes, "typed"], "--set", "typed.count=2").failed(2, "runs 4 times")
+
+
+def test_an_included_file_can_gain_runs_without_breaking_its_includer(run, host):
+    gained = [{"pass": "typed", "id": "mine"}, {"pass": "typed", "id": "idle"}, "rewrite"]
+    (host.folder / "part.json").write_text(json.dumps({"passes": gained}))
+    part = {"include": str(host.folder / "part.json")}
+    passes = [part, "idle", {"pass": "typed", "id": "mine"}, {"pass": "typed", "id": "rewrite"}]
+    assert ran(run(passes, "--skip", "mine,idle,rewrite"), "id") == ["mine", "idle", None]
+    assert ran(run([part, part], "--skip", "mine,idle")) == ["rewrite", "rewrite"]
+    assert ran(run([part, {"pass": "typed", "id": "own"}], "--set", "typed.count=1"), "params")[3] == {"count": 1}
+    run([part, part], "--set", "mine.count=1").failed(2, "2 runs have the id 'mine'")
+    run(["idle", {"pass": "typed", "id": "idle"}]).failed(2, "the name of another pass")
 
 
 def test_flags_name_one_of_several_runs_by_its_id(run):
@@ -186,7 +250,8 @@ def test_the_schema_has_the_keys_that_the_host_takes(run):
     stranger = {"z" * 30: 0}
     for pipeline, properties in [
         (stranger, schema["properties"]),
-        ([stranger], schema["$defs"]["run"]["properties"] | schema["$defs"]["include"]["properties"]),
+        ([stranger], [*schema["$defs"]["run"]["properties"], "include", "repeat"]),
+        ([{"repeat": []} | stranger], schema["$defs"]["repeat"]["properties"]),
         ([{"include": "x"} | stranger], schema["$defs"]["include"]["properties"]),
     ]:
         keys = re.search("the choices are: (.*)", run(pipeline).stderr)[1].split(", ")

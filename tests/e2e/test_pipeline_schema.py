@@ -18,6 +18,11 @@ SAMPLES = [
     {"passes": [], "version": 2},
     {"passes": [], "output": ""},
     {"passes": [1]},
+    {"passes": [{"repeat": ["cleanup", {"repeat": "cleanup", "max": 2.0}], "description": ""}]},
+    {"passes": [{"repeat": [], "max": 0}]},
+    {"passes": [{"repeat": [], "max": 65536}]},
+    {"passes": [{"repeat": [], "id": "a"}]},
+    {"passes": [{"repeat": 2}]},
     {},
 ]
 

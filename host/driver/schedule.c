@@ -1,0 +1,89 @@
+#include "driver/schedule.h"
+
+#include "driver/print.h"
+#include "support/clock.h"
+
+typedef struct Schedule {
+    Job *job;
+    Map latest_runs; // by pass
+    Error *error;
+} Schedule;
+
+// Each function here returns whether to go on, which it is not after a failure or the round of --stop-after.
+static bool run_entries(Schedule *schedule, size_t first, size_t end, const Repeat *outer);
+
+static bool run_step(Schedule *schedule, size_t index)
+{
+    Job *job = schedule->job;
+    Step *step = job->pipeline.steps.items[index];
+    void **latest = map_slot(&schedule->latest_runs, (const void *)&step->run.info, sizeof(void *));
+    step->run.earlier = *latest;
+    *latest = &step->run;
+    if (job->steps_started == index)
+        job->steps_started++;
+
+    uint64_t edit_count = job->model->edit_count;
+    double start = clock_now();
+    pass_run(&step->run, job->model, job->shapes, schedule->error);
+    step->seconds += clock_now() - start;
+    if (job->model->edit_count != edit_count)
+        VECTOR_PUSH(&job->changes, (Change){index, step->run.rounds});
+    step->has_failed = !job_check_stage(job, schedule->error);
+    if (step->has_failed || (step->is_printed && !print_after_step(job, index, schedule->error)))
+        return false;
+    return step->run.rounds != step->last_round;
+}
+
+// Names each step that has a change from the `first` on.
+static void warn_unsettled(const Job *job, const Repeat *repeat, size_t first)
+{
+    bool *is_at_work = memory_new(job->pipeline.steps.count, sizeof(bool));
+    for (size_t index = first; index < job->changes.count; index++)
+        is_at_work[job->changes.items[index].step] = true;
+    Error notice = {0};
+    error_set(&notice, STATUS_USAGE, "the repeat reached its \"max\" of %zu; still changing the model: ", repeat->max);
+    for (size_t index = 0, listed = 0; index < job->pipeline.steps.count; index++)
+        if (is_at_work[index])
+            text_format(&notice.message, "%s%s", listed++ ? ", " : "", step_label(job->pipeline.steps.items[index]));
+    place_locate(repeat->place, &notice);
+    warning("%s", text_string(&notice.message));
+    error_free(&notice);
+    free(is_at_work);
+}
+
+// An inner repeat that has not settled is taken up again by the one around it, so only the outermost warns.
+static bool run_repeat(Schedule *schedule, size_t first, size_t end, const Repeat *repeat)
+{
+    const Job *job = schedule->job;
+    size_t changes_before = 0;
+    for (size_t round = 0; round < repeat->max; round++) {
+        changes_before = job->changes.count;
+        if (!run_entries(schedule, first, end, repeat))
+            return false;
+        if (job->changes.count == changes_before)
+            return true;
+    }
+    if (!repeat->outer)
+        warn_unsettled(job, repeat, changes_before);
+    return true;
+}
+
+static bool run_entries(Schedule *schedule, size_t first, size_t end, const Repeat *outer)
+{
+    const Pipeline *pipeline = &schedule->job->pipeline;
+    for (size_t index = first, next; index < end; index = next) {
+        next = pipeline_entry_end(pipeline, index, outer);
+        const Repeat *repeat = step_repeat_in(pipeline->steps.items[index], outer);
+        if (repeat ? !run_repeat(schedule, index, next, repeat) : !run_step(schedule, index))
+            return false;
+    }
+    return true;
+}
+
+bool schedule_run(Job *job, Error *error)
+{
+    Schedule schedule = {.job = job, .error = error};
+    run_entries(&schedule, 0, job->pipeline.steps.count, NULL);
+    map_free(&schedule.latest_runs);
+    return error->status == STATUS_OK;
+}
