@@ -1,5 +1,6 @@
 """Reading and writing external data, and models too large for memory."""
 
+import hashlib
 import os
 
 import numpy as np
@@ -192,6 +193,53 @@ def test_reuse_writes_only_the_new_weights(host, tmp_path):
     for name in "same.onnx", "new.onnx":
         assert_loads_as(tmp_path / name, model)
     host.call("in.onnx", "-o", "other/out.onnx", "--external-data", "reuse").failed(1, "the input's folder")
+
+
+def test_a_checksum_lasts_as_long_as_its_file(host, tmp_path):
+    (tmp_path / "data").write_bytes(weight(256).tobytes())
+    checksum = hashlib.sha1(weight(256).tobytes()).hexdigest()
+    save_with(tmp_path / "in.onnx", ADD, external_tensor("w", [256], "data", checksum=checksum, basepath=""))
+    for mode, kept in ("reuse", {"location": "data", "checksum": checksum}), ("auto", {"location": "out.onnx.data"}):
+        host.call("in.onnx", "-o", "out.onnx", "--external-data", mode).succeeded()
+        (tensor,) = onnx.load(tmp_path / "out.onnx", load_external_data=False).graph.initializer
+        assert entries(tensor) == {"offset": "0", "length": "1024"} | kept
+        assert_loads_as(tmp_path / "out.onnx", parse(ADD, w=weight(256)))
+
+
+PARTS = ", ".join(f"p{index}" for index in range(256))
+JOIN = "y = ConcatFromSequence <axis = 0> (s)"
+READ_AT_LOAD = {
+    "Split": (f"{PARTS} = Split(h, k)  y = Concat <axis = 0> ({PARTS})", 13, np.ones(256, np.int64)),
+    "SplitToSequence": (f"s = SplitToSequence(h, k)  {JOIN}", 13, np.ones(256, np.int32)),
+    "propagated": ("y = Gather(h, k)", 13, np.ones(256, np.int64)),
+    "OneHot": (
+        """d = Constant <value = int64 {1}> ()  v = Constant <value = float[2] {0, 1}> ()
+           o = OneHot(k, d, v)  f = Squeeze(o)  y = Mul(f, h)""",
+        10,
+        np.zeros((1, 256), np.int64),
+    ),
+}
+
+
+@pytest.mark.parametrize("stored", ["inline", "external", "Constant"])
+@pytest.mark.parametrize("reader", READ_AT_LOAD)
+def test_an_operand_that_is_read_at_load_stays_in_the_model(host, tmp_path, reader, stored):
+    nodes, opset, operand = READ_AT_LOAD[reader]
+    model = parse(f"g (float[256] x) => (float[256] y) {{ h = Add(x, w)  {nodes} }}", opset, w=weight(256), k=operand)
+    if stored == "Constant":
+        model.graph.node.insert(0, helper.make_node("Constant", [], ["k"], value=model.graph.initializer.pop()))
+    source = model if stored == "inline" else save_external(model, tmp_path / "in.onnx", convert_attribute=True)
+    outcome = host.run(source, None, "--external-data", "always")
+    outcome.succeeded()
+    assert locations(outcome.output)["w"] == "out.onnx.data"
+    assert_loads_as(outcome.output, model)
+    onnx.shape_inference.infer_shapes_path(outcome.output, tmp_path / "inferred", strict_mode=True, data_prop=True)
+
+
+def test_a_table_of_integers_is_a_weight(host):
+    tables = {"long": np.ones(MIB // 4 + 1, np.int32), "square": np.ones((16, 16), np.int64)}
+    outcome = host.run(parse(ADD, w=weight(256), **tables), None, "--external-data", "always")
+    assert set(locations(outcome.output).values()) == {"out.onnx.data"}
 
 
 @pytest.mark.parametrize("in_place", [False, True])

@@ -12,6 +12,13 @@ static void write_value_name(Writer *writer, uint32_t number, const Value *value
     encode_bytes(&writer->encoder, number, value ? name_bytes(value->name) : (Bytes){(const uint8_t *)"", 0});
 }
 
+static Site site_of_attribute(const Writer *writer, const Node *node, const Attribute *attribute)
+{
+    if (attribute->kind != ATTRIBUTE_TENSOR || !attribute->count || !node->output_count)
+        return SITE_ATTRIBUTE;
+    return site_of_constant(writer, node->outputs[0], attribute->tensors[0], SITE_ATTRIBUTE);
+}
+
 static void write_node(Writer *writer, uint32_t number, const Node *node)
 {
     Encoder *encoder = &writer->encoder;
@@ -22,8 +29,10 @@ static void write_node(Writer *writer, uint32_t number, const Node *node)
         write_value_name(writer, FIELD_NODE_OUTPUT, node->outputs[at]);
     encode_name(encoder, FIELD_NODE_NAME, node->name);
     encode_name(encoder, FIELD_NODE_OP_TYPE, node->op_type);
-    for (size_t at = 0; at < node->attributes.count; at++)
-        write_attribute(writer, FIELD_NODE_ATTRIBUTE, &node->attributes.items[at], SITE_ATTRIBUTE);
+    for (size_t at = 0; at < node->attributes.count; at++) {
+        const Attribute *attribute = &node->attributes.items[at];
+        write_attribute(writer, FIELD_NODE_ATTRIBUTE, attribute, site_of_attribute(writer, node, attribute));
+    }
     write_doc(writer, FIELD_NODE_DOC_STRING, node->extras);
     encode_name(encoder, FIELD_NODE_DOMAIN, node->domain);
     encode_name(encoder, FIELD_NODE_OVERLOAD, node->overload);
@@ -49,7 +58,8 @@ static bool write_initializers(Writer *writer, const Graph *graph)
             has_sparse = true;
         else
             write_tensor(writer, FIELD_GRAPH_INITIALIZER, value->initializer, value->name,
-                         graph->function ? SITE_INLINE : SITE_INITIALIZER);
+                         graph->function ? SITE_INLINE
+                                         : site_of_constant(writer, value, value->initializer, SITE_INITIALIZER));
     }
     return has_sparse;
 }

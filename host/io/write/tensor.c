@@ -6,8 +6,7 @@
 #include <stdio.h>
 
 enum {
-    SMALLEST_EXTERNAL = 1024, // onnxruntime needs shapes and the like inline
-    DATA_ALIGNMENT = 4096,    // which the specification asks for, and which lets a file system share blocks
+    DATA_ALIGNMENT = 4096, // which the specification asks for, and which lets a file system share blocks
     LARGEST_MADE_IN_LINE = 128 << 10,
 };
 
@@ -72,7 +71,7 @@ static void write_text_entry(Writer *writer, const char *key, const char *value)
     write_entry(writer, FIELD_TENSOR_EXTERNAL_DATA, &entry);
 }
 
-// onnxruntime refuses any other key.
+// onnxruntime refuses any key but these and `checksum`.
 static void write_location(Writer *writer, const char *location, uint64_t offset, uint64_t length)
 {
     char number[24];
@@ -81,7 +80,24 @@ static void write_location(Writer *writer, const char *location, uint64_t offset
     write_text_entry(writer, "offset", number);
     snprintf(number, sizeof number, "%" PRIu64, length);
     write_text_entry(writer, "length", number);
-    encode_number(&writer->encoder, FIELD_TENSOR_DATA_LOCATION, LOCATION_EXTERNAL);
+}
+
+static bool is_checksum(Bytes entry)
+{
+    Cursor cursor = wire_cursor(entry);
+    for (Field field; wire_next(&cursor, &field);)
+        if (field.number == FIELD_ENTRY_KEY && field.wire == WIRE_BYTES)
+            return bytes_equal(field.payload, "checksum");
+    return false;
+}
+
+// A checksum is that of the whole data file, so it holds just as long as the tensor stays there.
+static void keep_checksum(Writer *writer, const TensorOrigin *origin)
+{
+    Cursor cursor = wire_cursor(origin->message);
+    for (Field field; wire_next(&cursor, &field);)
+        if (field.number == FIELD_TENSOR_EXTERNAL_DATA && field.wire == WIRE_BYTES && is_checksum(field.payload))
+            encode_verbatim(&writer->encoder, NULL, wire_whole(&field));
 }
 
 // Tensors that share their bytes, as tied weights do, share them in the data file too.
@@ -121,21 +137,26 @@ static void write_external_data(Writer *writer, const Tensor *tensor)
     if (home && home->is_plain) {
         *map_slot(&writer->reused, (const void *)&home, sizeof home) = home;
         write_location(writer, home->location, (uint64_t)(tensor->bytes - home->mapping->bytes.data), tensor->size);
+        if (tensor->origin)
+            keep_checksum(writer, tensor->origin);
     } else {
         write_location(writer, writer->data_name, place_in_data_file(writer, tensor), tensor->size);
     }
+    encode_number(&writer->encoder, FIELD_TENSOR_DATA_LOCATION, LOCATION_EXTERNAL);
 }
 
 static bool goes_external(const Writer *writer, const Tensor *tensor, Site site)
 {
     if (writer->spill == SPILL_NONE || site == SITE_INLINE || tensor->size < SMALLEST_EXTERNAL)
         return false;
+    if (site == SITE_READ_AT_LOAD && writer->spill != SPILL_ALL)
+        return false;
     if (home_of(writer, tensor))
         return true;
     if (!tensor_is_readable(tensor))
         return false;
     bool stays_put = writer->reuses && tensor->origin;
-    return writer->spill == SPILL_ALL || (site == SITE_INITIALIZER && !stays_put);
+    return writer->spill >= SPILL_ATTRIBUTES || (site == SITE_INITIALIZER && !stays_put);
 }
 
 // Copies the fields of the tensor's message, but for the known ones that `omitted` has a bit for.

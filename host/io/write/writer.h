@@ -9,17 +9,23 @@
 #include "io/write/encoder.h"
 #include "onnx.pb-c.h"
 
+enum {
+    SMALLEST_EXTERNAL = 1024 // bytes, as in onnx
+};
+
 // Where a tensor stands, which decides whether it may be external. Each is less willing than the one before.
 typedef enum Site {
     SITE_INITIALIZER,
     SITE_ATTRIBUTE,
-    SITE_INLINE, // where onnx does not load external data
+    SITE_READ_AT_LOAD, // by a runtime's shape inference
+    SITE_INLINE,       // where onnx does not load external data
 } Site;
 
 // Which tensors of 1 KiB or more go to the data file.
 typedef enum Spill {
     SPILL_NONE,
     SPILL_USUAL, // initializers, and attributes that were external
+    SPILL_ATTRIBUTES,
     SPILL_ALL,
 } Spill;
 
@@ -81,20 +87,23 @@ static inline Cursor unknown_fields(const Extras *extras)
     return wire_cursor(extras ? extras->unknown : (Bytes){0});
 }
 
-// write_graph.c
+// graph.c
 void write_model(Writer *writer);
 void write_graph(Writer *writer, uint32_t number, const Graph *graph);
 
-// write_attribute.c
+// attribute.c
 void write_attribute(Writer *writer, uint32_t number, const Attribute *attribute, Site site);
 
-// write_value_info.c. `type_bytes()` is absent for a NULL type.
+// value_info.c. `type_bytes()` is absent for a NULL type.
 Bytes type_bytes(Writer *writer, const Type *type);
 void write_declaration(Writer *writer, uint32_t number, const ValueInfo *info);
 void write_output(Writer *writer, const Output *output);
 void write_value_infos(Writer *writer, uint32_t number, const Graph *graph);
 
-// write_tensor.c. With a NULL name a tensor keeps the one that it was read with.
+// site.c. The site of a value's tensor, which is `usual` unless it is read at load. `value` may be NULL.
+Site site_of_constant(const Writer *writer, const Value *value, const Tensor *tensor, Site usual);
+
+// tensor.c. With a NULL name a tensor keeps the one that it was read with.
 void write_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name, Site site);
 void write_sparse_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name);
 
