@@ -249,9 +249,12 @@ static int32_t api_name_distance(oh_pass *pass, const char *a, const char *b)
 static const char *api_data_folder(oh_pass *pass, int32_t index)
 {
     const PassRun *run = THE_RUN(pass);
-    if (!run || !REQUIRE(pass, index >= 0, "the index %d is negative", index))
+    if (!run || !REQUIRE(pass, index >= 0, "the index %d is negative", index) || !run->folders)
         return NULL;
-    return NULL;
+    const char *const *folder = run->folders;
+    for (; *folder && index; index--)
+        folder++;
+    return *folder;
 }
 
 void api_add_run(oh_api *api)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from sdk_support import BUILD
+
 PLUGIN = r"""
 #define OH_ABI_LEVEL 2
 #include <onnxhost/plugin.h>
@@ -37,3 +39,30 @@ def test_warning_is_shown_and_reported_once(host, plugin):
     assert f"onnxhost: warning: {of_parameter}\nonnxhost: warning: {of_node}\n" in outcome.stderr
     assert outcome.report["passes"][0]["remarks"] == []
     assert host.run(MODEL, ["mine"], "--load", plugin, "-q").stderr == ""
+
+
+FINDER = """
+#define OH_ABI_LEVEL 2
+#include <onnxhost/plugin.h>
+
+static void find(oh_pass *pass)
+{
+    const char *names[] = {"rules/mine.rules", "rocm.json", "absent.rules"};
+    for (int index = 0; index < 3; index++) {
+        const char *path = oh_find_data_file(pass, names[index]);
+        oh_warn(pass, NULL, "%s", path ? path : "none");
+    }
+}
+
+OH_PLUGIN(.name = "find", .summary = "Find", .check = find, .run = find)
+"""
+
+
+def test_data_file_is_found_in_the_first_folder_that_has_it(host, build_plugin, tmp_path):
+    for folder in ("second", "third"):
+        (tmp_path / folder / "rules").mkdir(parents=True)
+        (tmp_path / folder / "rules/mine.rules").touch()
+    environment = {"ONNXHOST_PIPELINE_PATH": "first:second:third"}
+    outcome = host.run(MODEL, ["find"], "--load", build_plugin(FINDER, "find"), env=environment)
+    found = ["second/rules/mine.rules", BUILD / "share/onnxhost/pipelines/rocm.json", "none"]
+    assert outcome.report["warnings"] == [f"find: {path}" for path in found] * 2
