@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,8 +25,9 @@ Mapping *mapping_open(int descriptor, const char *path, Error *error)
 {
     struct stat status;
     const void *data = MAP_FAILED;
+    // FUSE refuses a shared mapping of a file that it serves with direct_io.
     if (fstat(descriptor, &status) == 0)
-        data = status.st_size ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0) : "";
+        data = status.st_size ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0) : "";
     if (data == MAP_FAILED) {
         error_set(error, STATUS_MODEL, "cannot map the file into memory: %s", strerror(errno));
         close(descriptor);
@@ -138,29 +140,33 @@ const char *mapping_explain_fault(const void *address)
     return NULL;
 }
 
-int mapping_temporary_file(void)
+const char *mapping_temporary_folder(void)
 {
     // Unlike /tmp, /var/tmp is seldom in memory.
-    const char *folders[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
-    for (size_t at = 0; at < COUNT_OF(folders); at++) {
-        int descriptor = folders[at] ? open(folders[at], O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600) : -1;
-        if (descriptor >= 0)
-            return descriptor;
-    }
-    return memfd_create("onnxhost", MFD_CLOEXEC);
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
 }
 
-static void *map_temporary_file(size_t size)
+// A file with `size` bytes set aside, since a full disk would show in a mapping as a SIGBUS. A container often has no
+// folder to write to, so a failure only warns, and the caller turns to memory.
+static int open_temporary_file(size_t size)
 {
-    int descriptor = mapping_temporary_file();
-    if (descriptor < 0)
-        return MAP_FAILED;
-    // Without its blocks, a full disk would show as a SIGBUS.
-    void *data = fallocate(descriptor, 0, 0, (off_t)size) == 0
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
-                     : MAP_FAILED;
-    close(descriptor);
-    return data;
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    int descriptor = open(mapping_temporary_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor >= 0 && (!size || fallocate(descriptor, 0, 0, (off_t)size) == 0))
+        return descriptor;
+    if (!atomic_flag_test_and_set(&has_warned))
+        warning("%s: cannot make a temporary file: %s; using memory instead (TMPDIR chooses the folder)",
+                mapping_temporary_folder(), strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+int mapping_temporary_file(void)
+{
+    int descriptor = open_temporary_file(0);
+    return descriptor >= 0 ? descriptor : memfd_create("onnxhost", MFD_CLOEXEC);
 }
 
 bool scratch_new(Scratch *scratch, uint64_t size, Error *error)
@@ -169,9 +175,10 @@ bool scratch_new(Scratch *scratch, uint64_t size, Error *error)
         *scratch = (Scratch){memory_resize(NULL, size, 1), size};
         return true;
     }
-    void *data = size > LARGEST_IN_MEMORY ? map_temporary_file(size) : MAP_FAILED;
-    if (data == MAP_FAILED)
-        data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int file = size > LARGEST_IN_MEMORY ? open_temporary_file(size) : -1;
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+    if (file >= 0)
+        close(file);
     if (data == MAP_FAILED)
         return FAIL(error, STATUS_MODEL, "no room for %zu bytes of a tensor, in memory or in $TMPDIR", (size_t)size);
     *scratch = (Scratch){data, size};

@@ -55,7 +55,10 @@ bool mapping_check_unchanged(const Mapping *mapping, Error *error);
 // A message for a SIGBUS at `address`, or NULL if that is not in a mapped file. Safe in a signal handler.
 const char *mapping_explain_fault(const void *address);
 
-// A file with no name, for reading and writing; -1 with errno set if none can be made.
+// $TMPDIR, else /var/tmp.
+const char *mapping_temporary_folder(void);
+
+// A file with no name in that folder, or after a warning in memory; -1 with errno set if none can be made.
 int mapping_temporary_file(void);
 
 // A zeroed Scratch is empty.
