@@ -36,6 +36,10 @@ extern const Layout sparse_tensor_layout;
 // The field of a TensorProto that holds numbers of this type where `raw_data` does not.
 uint32_t tensor_typed_field(int32_t element);
 
+// The bytes of `raw_data` that one number there gives. A complex element is two numbers, and elements of 2 or 4 bits
+// share one.
+size_t tensor_typed_width(int32_t element);
+
 // The field of an AttributeProto that holds this kind, if that is tensors or graphs; else 0.
 uint32_t attribute_nested_field(int32_t kind);
 

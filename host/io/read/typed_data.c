@@ -40,8 +40,7 @@ uint32_t tensor_typed_field(int32_t element)
     }
 }
 
-// A complex element is two numbers, and elements below 8 bits share one.
-static size_t width_for(int32_t element)
+size_t tensor_typed_width(int32_t element)
 {
     size_t bytes = ((size_t)element_bits(element) + 7) / 8;
     return element == ELEMENT_COMPLEX64 || element == ELEMENT_COMPLEX128 ? bytes / 2 : bytes;
@@ -106,7 +105,7 @@ bool read_typed_data(Reader *reader, const Message *message, Tensor *tensor)
         tensor->bytes = message_bytes(message, field).data;
         return message_bytes(message, field).size == tensor->size;
     }
-    size_t width = width_for(tensor->type->element);
+    size_t width = tensor_typed_width(tensor->type->element);
     bool has_six_bits = element_bits(tensor->type->element) == 6;
     uint64_t count = has_six_bits ? (uint64_t)type_count(tensor->type) : tensor->size / width;
     if (count > message->bytes.size)

@@ -1,21 +1,19 @@
 // The model as text that onnx.parser reads. The syntax has no place for a type beside a node, so the types of a node's
-// outputs follow it as a comment. A weight is written with no elements, as `float[768,768] w = {}`.
+// outputs follow it as a comment. A small model is printed whole, and reads back. Any other is an outline, where a
+// weight has no elements, as in `float[768,768] w = {}`; what else is left out has a comment that our parser refuses.
 #include "io/text/print.h"
 
+#include "io/origin.h"
 #include "io/text/print_literal.h"
+#include "io/text/print_tensor.h"
 
 #include <inttypes.h>
-
-// Longer lists and strings in attributes are weights in all but name, such as a tree ensemble's.
-enum {
-    LONGEST_LIST = 256,
-    LONGEST_STRING = 1024,
-};
 
 typedef struct Printer {
     FILE *stream;
     Text line;
     uint32_t indent;
+    bool is_whole;
 } Printer;
 
 static void print_graph(Printer *printer, const Graph *graph);
@@ -49,11 +47,11 @@ static void put_value(Printer *printer, const Value *value)
     print_name(&printer->line, value ? value->name : NULL);
 }
 
-static void put_declaration(Printer *printer, const Value *value, const Type *type)
+static void put_declaration(Printer *printer, const Name *name, const Type *type, Bytes encoded)
 {
-    if (print_type(&printer->line, type))
+    if (print_type(&printer->line, type, encoded))
         put(printer, " ");
-    put_value(printer, value);
+    print_name(&printer->line, name);
 }
 
 static void put_left_out(Printer *printer, size_t count, const char *unit)
@@ -64,9 +62,26 @@ static void put_left_out(Printer *printer, size_t count, const char *unit)
 
 static void put_string(Printer *printer, Bytes string)
 {
-    print_string(&printer->line, string.data, string.size > LONGEST_STRING ? 0 : string.size);
-    if (string.size > LONGEST_STRING)
+    bool is_shown = printer->is_whole || string.size <= PRINT_LONGEST_STRING;
+    print_lines(&printer->line, is_shown ? string : (Bytes){0});
+    if (!is_shown)
         put_left_out(printer, string.size, "bytes");
+}
+
+static void put_tensor(Printer *printer, const Tensor *tensor, bool is_sparse)
+{
+    put(printer, print_type(&printer->line, tensor->type, (Bytes){0}) ? " " : "? ");
+    if (is_sparse) {
+        put(printer, "{}");
+        put_left_out(printer, (size_t)type_count(tensor->type), "items");
+        return;
+    }
+    // onnx's parser takes no quoted name here.
+    if (tensor->origin && print_is_identifier(tensor->origin->name)) {
+        text_append(&printer->line, tensor->origin->name.data, tensor->origin->name.size);
+        put(printer, " ");
+    }
+    print_elements(&printer->line, tensor, printer->is_whole);
 }
 
 static void put_item(Printer *printer, const Attribute *attribute, uint32_t index)
@@ -74,7 +89,7 @@ static void put_item(Printer *printer, const Attribute *attribute, uint32_t inde
     switch (attribute->kind) {
     case ATTRIBUTE_FLOAT:
     case ATTRIBUTE_FLOATS:
-        print_float(&printer->line, attribute->floats[index]);
+        print_real(&printer->line, attribute->floats[index], true);
         break;
     case ATTRIBUTE_INT:
     case ATTRIBUTE_INTS:
@@ -86,18 +101,18 @@ static void put_item(Printer *printer, const Attribute *attribute, uint32_t inde
         break;
     case ATTRIBUTE_GRAPH:
     case ATTRIBUTE_GRAPHS:
-        // Here the parser would take a quoted name for a string.
-        put(printer, print_is_bare(attribute->graphs[index]->name) ? attribute->graphs[index]->name->text : "subgraph");
+        put(printer, print_can_name_subgraph(attribute->graphs[index]->name) ? attribute->graphs[index]->name->text
+                                                                             : "subgraph");
         print_graph(printer, attribute->graphs[index]);
         break;
     case ATTRIBUTE_TYPE:
     case ATTRIBUTE_TYPES:
-        if (!print_type(&printer->line, attribute->types[index]))
+        if (!print_type(&printer->line, attribute->types[index], (Bytes){0}))
             put(printer, "?");
         break;
     default:
-        put(printer, print_type(&printer->line, attribute->tensors[index]->type) ? " " : "? ");
-        print_elements(&printer->line, attribute->tensors[index]);
+        put_tensor(printer, attribute->tensors[index],
+                   attribute->kind == ATTRIBUTE_SPARSE_TENSOR || attribute->kind == ATTRIBUTE_SPARSE_TENSORS);
     }
 }
 
@@ -107,7 +122,8 @@ static void put_attribute(Printer *printer, const Attribute *attribute)
     const char *kind_name = print_attribute_kind(kind);
     bool is_list = (kind >= ATTRIBUTE_FLOATS && kind <= ATTRIBUTE_GRAPHS) || kind == ATTRIBUTE_SPARSE_TENSORS ||
                    kind == ATTRIBUTE_TYPES;
-    uint32_t shown = attribute->count > LONGEST_LIST && !attribute_holds_graphs(attribute) ? 0 : attribute->count;
+    bool is_shown = printer->is_whole || attribute->count <= PRINT_LONGEST_LIST || attribute_holds_graphs(attribute);
+    uint32_t shown = is_shown ? attribute->count : 0;
 
     print_name(&printer->line, attribute->name);
     if (kind_name && (attribute->reference || !shown))
@@ -124,6 +140,8 @@ static void put_attribute(Printer *printer, const Attribute *attribute)
         if (shown < attribute->count)
             put_left_out(printer, attribute->count, "items");
         put(printer, is_list ? "]" : "");
+    } else if (attribute->encoded.data) {
+        put_left_out(printer, attribute->encoded.size, "bytes");
     }
 }
 
@@ -172,43 +190,66 @@ static void print_node(Printer *printer, const Node *node)
     put_output_types(printer, node);
 }
 
-static void put_port(Printer *printer, const Value *value, const ValueInfo *info)
+// A type that is read back is a declaration, so a whole model shows an inferred one only where the writer would.
+static void put_info(Printer *printer, const Value *value, const ValueInfo *info, bool prefers_inferred)
 {
-    put_declaration(printer, value, value && value->type ? value->type : info->type);
+    const Type *inferred = value ? value->type : NULL;
+    prefers_inferred |= !printer->is_whole || type_conflicts(inferred, info->type);
+    put_declaration(printer, value ? value->name : info->name, prefers_inferred && inferred ? inferred : info->type,
+                    info->encoded_type);
 }
 
 static void print_signature(Printer *printer, const Graph *graph)
 {
+    bool lists_initializers = graph->model->ir_version < 4;
+    ValueInfo *const *inputs = lists_initializers ? graph->listed_inputs.items : graph->inputs.items;
+    size_t count = lists_initializers ? graph->listed_inputs.count : graph->inputs.count;
     put(printer, " (");
-    for (size_t index = 0; index < graph->inputs.count; index++) {
-        put_separator(printer, index);
-        put_port(printer, graph->inputs.items[index]->value, graph->inputs.items[index]);
+    for (size_t index = 0, shown = 0; index < count; index++) {
+        if (inputs[index]->value->object.erased)
+            continue;
+        put_separator(printer, shown++);
+        put_info(printer, inputs[index]->value, inputs[index], false);
     }
     put(printer, ") => (");
     for (size_t index = 0; index < graph->outputs.count; index++) {
+        const Output *output = graph->outputs.items[index];
         put_separator(printer, index);
-        put_port(printer, graph->outputs.items[index]->use.value, &graph->outputs.items[index]->info);
+        put_info(printer, output->use.value, &output->info, graph == graph->model->graph && !output->info.type);
     }
     put(printer, ")");
 }
 
-static void print_initializers(Printer *printer, const Graph *graph)
+static void start_entry(Printer *printer, size_t index)
 {
-    bool any = false;
+    put(printer, index ? "," : " <");
+    new_line(printer);
+}
+
+// The initializers and the `value_info`, between < and >.
+static void print_entries(Printer *printer, const Graph *graph)
+{
+    size_t count = 0;
     printer->indent++;
     for (size_t index = 0; index < graph->initializers.count; index++) {
         const Value *value = graph->initializers.items[index];
         if (value->object.erased || !value->initializer)
             continue;
-        put(printer, any ? "," : " <");
-        any = true;
-        new_line(printer);
-        put_declaration(printer, value, value->initializer->type);
+        start_entry(printer, count++);
+        put_declaration(printer, value->name, value->initializer->type, (Bytes){0});
         put(printer, " = ");
-        print_elements(&printer->line, value->initializer);
+        print_elements(&printer->line, value->initializer, printer->is_whole);
+    }
+    for (size_t index = 0; printer->is_whole && index < graph->value_infos.count; index++) {
+        const ValueInfo *info = graph->value_infos.items[index];
+        const Value *value = info->value;
+        if (value && (value->object.erased || value_is_orphan(value) || !value->name))
+            continue;
+        start_entry(printer, count++);
+        put_info(printer, value, info, value && value->producer && !value->output_count && !graph->function);
     }
     printer->indent--;
-    if (any) {
+    if (count) {
         new_line(printer);
         put(printer, ">");
     }
@@ -218,7 +259,7 @@ static void print_initializers(Printer *printer, const Graph *graph)
 static void print_graph(Printer *printer, const Graph *graph)
 {
     print_signature(printer, graph);
-    print_initializers(printer, graph);
+    print_entries(printer, graph);
     put(printer, " {");
     printer->indent++;
     FOR_EACH_NODE (node, graph)
@@ -233,19 +274,74 @@ static void put_quoted(Printer *printer, const Name *name)
     print_string(&printer->line, name_text(name), name ? name->size : 0);
 }
 
-// Ends a header, and starts the graph or the function that it belongs to.
-static void print_imports_and_name(Printer *printer, const Graph *graph)
+// Starts an entry of a header, but for its first.
+static void put_key(Printer *printer, const char *key)
 {
-    const Opsets *opsets = graph_opsets(graph);
-    put(printer, ", opset_import: [");
+    text_format(&printer->line, ", %s: ", key);
+}
+
+static void put_imports(Printer *printer, const Opsets *opsets)
+{
+    put_key(printer, "opset_import");
+    put(printer, "[");
     for (size_t index = 0; index < opsets->count; index++) {
         put_separator(printer, index);
         put_quoted(printer, opsets->items[index].domain);
         text_format(&printer->line, ": %" PRId64, opsets->items[index].version);
     }
-    put(printer, "]>");
+    put(printer, "]");
+}
+
+static void put_doc(Printer *printer, const Extras *extras)
+{
+    if (printer->is_whole && extras && extras->doc.data) {
+        put_key(printer, "doc_string");
+        print_lines(&printer->line, extras->doc);
+    }
+}
+
+// What a model says about itself.
+static void put_description(Printer *printer, const Extras *extras)
+{
+    static const char *const keys[] = {[FIELD_MODEL_PRODUCER_NAME] = "producer_name",
+                                       [FIELD_MODEL_PRODUCER_VERSION] = "producer_version",
+                                       [FIELD_MODEL_DOMAIN] = "domain"};
+    Field field;
+    for (Cursor cursor = wire_cursor(extras->unknown); wire_next(&cursor, &field);) {
+        if (field.number == FIELD_MODEL_MODEL_VERSION && field.wire == WIRE_VARINT) {
+            text_format(&printer->line, ", model_version: %" PRId64, (int64_t)field.value);
+        } else if (field.number < COUNT_OF(keys) && keys[field.number] && field.wire == WIRE_BYTES) {
+            put_key(printer, keys[field.number]);
+            print_string(&printer->line, field.payload.data, field.payload.size);
+        }
+    }
+    put_doc(printer, extras);
+    for (size_t index = 0; index < extras->metadata_count; index++) {
+        put(printer, index ? ", " : ", metadata_props: [");
+        print_string(&printer->line, extras->metadata[index].key.data, extras->metadata[index].key.size);
+        put(printer, ": ");
+        print_lines(&printer->line, extras->metadata[index].value);
+    }
+    put(printer, extras->metadata_count ? "]" : "");
+}
+
+// Ends a header, and starts the graph or the function that it belongs to.
+static void print_title(Printer *printer, const Graph *graph)
+{
+    put(printer, ">");
     new_line(printer);
     print_name(&printer->line, graph->name);
+}
+
+static void print_training_info(Printer *printer, const Extras *extras)
+{
+    Field field;
+    for (Cursor cursor = wire_cursor(extras->unknown); wire_next(&cursor, &field);) {
+        if (field.number == FIELD_MODEL_TRAINING_INFO) {
+            put(printer, "# training_info\n");
+            put_left_out(printer, field.payload.size, "bytes");
+        }
+    }
 }
 
 static void print_function(Printer *printer, const Function *function)
@@ -256,20 +352,27 @@ static void print_function(Printer *printer, const Function *function)
         put(printer, ", overload: ");
         put_quoted(printer, function->overload);
     }
-    print_imports_and_name(printer, function->body);
+    put_imports(printer, &function->opsets);
+    put_doc(printer, function->body->extras);
+    print_title(printer, function->body);
     put_attributes(printer, &function->attributes);
     print_graph(printer, function->body);
 }
 
 void print_model(FILE *stream, const Model *model)
 {
-    Printer printer = {.stream = stream};
+    Printer printer = {.stream = stream, .is_whole = print_is_small(model)};
     text_format(&printer.line, "<ir_version: %" PRId64, model->ir_version);
-    print_imports_and_name(&printer, model->graph);
+    put_imports(&printer, &model->opsets);
+    if (printer.is_whole && model->extras)
+        put_description(&printer, model->extras);
+    print_title(&printer, model->graph);
     print_graph(&printer, model->graph);
     for (size_t index = 0; index < model->functions.count; index++)
         if (!model->functions.items[index]->body->object.erased)
             print_function(&printer, model->functions.items[index]);
     new_line(&printer);
+    if (model->extras)
+        print_training_info(&printer, model->extras);
     text_free(&printer.line);
 }

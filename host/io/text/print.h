@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-// Prints the model in ONNX's text syntax, with each value's `type` and without the contents of its weights. Call
+// Prints the model in ONNX's text syntax, with each value's `type`. Only a small model has its weights shown. Call
 // shape_settle() and naming_finish() first. The caller checks the stream for errors.
 void print_model(FILE *stream, const Model *model);
 

@@ -1,31 +1,27 @@
 #include "io/text/print_literal.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "io/text/scanner.h"
+#include "io/wire/fields.h"
+#include "io/wire/wire.h"
+
 #include <string.h>
 #include <strings.h>
 
-// Enough for the shapes, axes and pads that say what a node does.
-enum {
-    MOST_ELEMENTS = 16
-};
-
-// The length of the identifier that a string starts with. Unlike <ctype.h>, this does not depend on the locale.
-static size_t identifier_length(const char *text)
+bool print_is_identifier(Bytes word)
 {
-    if (*text >= '0' && *text <= '9')
-        return 0;
-    return strspn(text, "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return word.size && scan_word_size(word) == word.size;
 }
 
 static bool is_identifier(const Name *name)
 {
-    return !name_is_empty(name) && identifier_length(name->text) == name->size;
+    return name && print_is_identifier((Bytes){(const uint8_t *)name->text, name->size});
 }
 
-bool print_is_bare(const Name *name)
+// Whether a name can stand without quotes: it is an identifier, and not one of the syntax's own words.
+static bool is_bare(const Name *name)
 {
-    static const char *const reserved[] = {"seq", "map", "optional", "sparse_tensor", "inf", "infinity", "nan"};
+    static const char *const reserved[] = {"seq", "map",      "optional", "sparse_tensor", "opaque", "undefined",
+                                           "inf", "infinity", "nan"};
     if (!is_identifier(name))
         return false;
     for (size_t index = 0; index < COUNT_OF(reserved); index++)
@@ -37,9 +33,15 @@ bool print_is_bare(const Name *name)
     return true;
 }
 
-void print_string(Text *text, const void *data, size_t size)
+bool print_can_name_subgraph(const Name *name)
 {
-    const char *bytes = data;
+    // onnx's parser takes `inf_loop` for a number.
+    return is_bare(name) && strncasecmp(name->text, "inf_", 4) != 0 && strncasecmp(name->text, "nan_", 4) != 0 &&
+           strncasecmp(name->text, "infinity_", 9) != 0;
+}
+
+static void append_quoted(Text *text, const char *bytes, size_t size, bool keeps_lines)
+{
     size_t start = 0;
     text_append_string(text, "\"");
     for (size_t at = 0; at < size; at++) {
@@ -47,11 +49,25 @@ void print_string(Text *text, const void *data, size_t size)
             text_append_escaped(text, bytes + start, at - start);
             text_append_string(text, "\\");
             start = at;
+        } else if (keeps_lines && (bytes[at] == '\n' || bytes[at] == '\t')) {
+            text_append_escaped(text, bytes + start, at - start);
+            text_append(text, bytes + at, 1);
+            start = at + 1;
         }
     }
     if (size)
         text_append_escaped(text, bytes + start, size - start);
     text_append_string(text, "\"");
+}
+
+void print_string(Text *text, const void *data, size_t size)
+{
+    append_quoted(text, data, size, false);
+}
+
+void print_lines(Text *text, Bytes string)
+{
+    append_quoted(text, (const char *)string.data, string.size, true);
 }
 
 static void append_word(Text *text, const Name *name, bool bare)
@@ -64,7 +80,7 @@ static void append_word(Text *text, const Name *name, bool bare)
 
 void print_name(Text *text, const Name *name)
 {
-    append_word(text, name, print_is_bare(name));
+    append_word(text, name, is_bare(name));
 }
 
 static void append_identifier(Text *text, const Name *name)
@@ -74,10 +90,10 @@ static void append_identifier(Text *text, const Name *name)
 
 static bool is_dotted_identifier(const Name *name)
 {
-    const char *at = name->text;
-    for (size_t length; (length = identifier_length(at)); at += length + 1)
-        if (at[length] != '.')
-            return at + length == name->text + name->size;
+    const uint8_t *text = (const uint8_t *)name->text;
+    for (size_t at = 0, size; (size = scan_word_size((Bytes){text + at, name->size - at})); at += size + 1)
+        if (text[at + size] != '.')
+            return at + size == name->size;
     return false;
 }
 
@@ -94,8 +110,7 @@ void print_operator(Text *text, const Node *node)
     }
 }
 
-// Never in the form of an integer.
-static void append_real(Text *text, double number, bool is_single)
+void print_real(Text *text, double number, bool is_single)
 {
     size_t start = text->size;
     text_append_real(text, number, is_single);
@@ -103,70 +118,62 @@ static void append_real(Text *text, double number, bool is_single)
         text_append_string(text, ".0");
 }
 
-void print_float(Text *text, float number)
+// A field of a message that the reader has checked; absent if there is none.
+static Bytes find_field(Bytes message, uint32_t number)
 {
-    append_real(text, number, true);
+    Bytes found = {0};
+    Field field;
+    for (Cursor cursor = wire_cursor(message); wire_next(&cursor, &field);)
+        if (field.number == number && field.wire == WIRE_BYTES)
+            found = field.payload;
+    return found;
 }
 
-static bool can_spell(const Type *type)
+// The IR does not keep an opaque type's domain and name.
+static void append_opaque(Text *text, Bytes encoded)
 {
-    for (; type && type->kind != TYPE_OPAQUE; type = type->inner) {
-        bool has_element = type_is_tensor(type) || type->kind == TYPE_MAP;
-        if (has_element && !element_name(type->element))
+    Bytes domain = find_field(encoded, FIELD_OPAQUE_DOMAIN);
+    Bytes name = find_field(encoded, FIELD_OPAQUE_NAME);
+    text_append_string(text, "opaque(");
+    if (domain.size) {
+        print_string(text, domain.data, domain.size);
+        text_append_string(text, ", ");
+    }
+    if (name.size)
+        print_string(text, name.data, name.size);
+    text_append_string(text, ")");
+}
+
+static void append_type(Text *text, const Type *type, Bytes encoded)
+{
+    if (type_is_tensor(type)) {
+        type_format_with(text, type, append_identifier);
+    } else if (type->kind == TYPE_OPAQUE) {
+        append_opaque(text, find_field(encoded, FIELD_TYPE_OPAQUE));
+    } else {
+        bool is_map = type->kind == TYPE_MAP;
+        bool is_sequence = type->kind == TYPE_SEQUENCE;
+        if (is_map)
+            text_format(text, "map(%s, ", type->element ? element_name(type->element) : "undefined");
+        else
+            text_append_string(text, is_sequence ? "seq(" : "optional(");
+        Bytes holder = find_field(encoded, is_map        ? FIELD_TYPE_MAP
+                                           : is_sequence ? FIELD_TYPE_SEQUENCE
+                                                         : FIELD_TYPE_OPTIONAL);
+        if (type->inner)
+            append_type(text, type->inner, find_field(holder, is_map ? FIELD_MAP_VALUE : FIELD_HOLDER_ELEMENT));
+        text_append_string(text, ")");
+    }
+}
+
+bool print_type(Text *text, const Type *type, Bytes encoded)
+{
+    for (const Type *part = type; part; part = part->inner)
+        if (part->element && !element_name(part->element))
             return false;
-        if (type_is_tensor(type))
-            return true;
-    }
-    return false;
-}
-
-bool print_type(Text *text, const Type *type)
-{
-    if (!can_spell(type))
-        return false;
-    type_format_with(text, type, append_identifier);
-    return true;
-}
-
-// One element as it is stored, on a little-endian machine.
-typedef union Stored {
-    uint64_t bits;
-    float single;
-    double real;
-} Stored;
-
-// The syntax writes a floating-point number of under 32 bits as the integer with the same bits.
-static void append_element(Text *text, int32_t element, Stored stored)
-{
-    uint64_t sign = UINT64_C(1) << (element_bits(element) - 1);
-    if (element == ELEMENT_FLOAT || element == ELEMENT_DOUBLE)
-        append_real(text, element == ELEMENT_FLOAT ? stored.single : stored.real, element == ELEMENT_FLOAT);
-    else if (element == ELEMENT_INT8 || element == ELEMENT_INT16 || element == ELEMENT_INT32 ||
-             element == ELEMENT_INT64)
-        text_format(text, "%" PRId64, (int64_t)((stored.bits ^ sign) - sign));
-    else
-        text_format(text, "%" PRIu64, stored.bits);
-}
-
-void print_elements(Text *text, const Tensor *tensor)
-{
-    int32_t element = tensor->type->element;
-    int64_t count = type_count(tensor->type);
-    size_t size = element == ELEMENT_COMPLEX64 || element_bits(element) > 64 ? 0 : (size_t)element_bits(element) / 8;
-    uint8_t bytes[MOST_ELEMENTS * sizeof(Stored)];
-    Error error = {0};
-    bool shown = size && tensor->type->rank <= 1 && count > 0 && count <= MOST_ELEMENTS && tensor_is_readable(tensor) &&
-                 tensor_read(tensor, 0, (size_t)count * size, bytes, &error);
-    error_free(&error);
-
-    text_append_string(text, "{");
-    for (size_t index = 0; shown && index < (size_t)count; index++) {
-        Stored stored = {0};
-        memcpy(&stored, bytes + index * size, size);
-        text_append_string(text, index ? ", " : "");
-        append_element(text, element, stored);
-    }
-    text_append_string(text, "}");
+    if (type)
+        append_type(text, type, encoded);
+    return type != NULL;
 }
 
 const char *print_attribute_kind(int32_t kind)

@@ -1,6 +1,8 @@
 // Numbers: an optional minus, then digits with an optional point and exponent, or inf, infinity or nan in any case.
 #include "io/text/scanner.h"
 
+#include "support/memory.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -19,10 +21,8 @@ static const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end)
 static size_t named_size(const uint8_t *start, const uint8_t *end)
 {
     static const char *const names[] = {"inf", "infinity", "nan"};
-    size_t size = 0;
-    while (start + size < end && (isalnum(start[size]) || start[size] == '_'))
-        size++;
-    for (size_t index = 0; index < sizeof names / sizeof *names; index++)
+    size_t size = scan_word_size((Bytes){start, (size_t)(end - start)});
+    for (size_t index = 0; index < COUNT_OF(names); index++)
         if (size == strlen(names[index]) && strncasecmp((const char *)start, names[index], size) == 0)
             return size;
     return 0;

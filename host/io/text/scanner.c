@@ -144,13 +144,18 @@ bool scan_more(Scanner *scanner, char close)
     return false;
 }
 
+size_t scan_word_size(Bytes text)
+{
+    size_t size = 0;
+    while (size < text.size && is_word_byte(text.data[size]) && !isdigit(text.data[0]))
+        size++;
+    return size;
+}
+
 Bytes scan_peek_word(Scanner *scanner)
 {
-    bool is_number = isdigit(scan_peek(scanner));
-    const uint8_t *end = scanner->at;
-    while (!is_number && end < scanner->end && is_word_byte(*end))
-        end++;
-    return (Bytes){scanner->at, (size_t)(end - scanner->at)};
+    const uint8_t *start = scan_place(scanner);
+    return (Bytes){start, scan_word_size((Bytes){start, (size_t)(scanner->end - start)})};
 }
 
 Bytes scan_word(Scanner *scanner, const char *what)

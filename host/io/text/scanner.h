@@ -33,6 +33,9 @@ void scan_expect(Scanner *scanner, const char *token);
 // After an item of a list: takes a comma and returns true, or takes `close` and returns false.
 bool scan_more(Scanner *scanner, char close);
 
+// The size of the identifier that a text starts with, or 0.
+size_t scan_word_size(Bytes text);
+
 // The identifier that comes next, which is not taken; of size 0 if there is none.
 Bytes scan_peek_word(Scanner *scanner);
 Bytes scan_word(Scanner *scanner, const char *what);
