@@ -31,18 +31,23 @@ static const char *entries(Model *model, ValueInfoMode mode)
     return copy;
 }
 
-static void a_model_that_was_built_in_memory_reads_back_the_same(void **state)
+static void attributes_that_a_pass_made_read_back_the_same(void **state)
 {
     (void)state;
-    Model *model = fixture_parse("g (float[batch,?,4] x, float[] any, seq(int64[2]) list, bool c) => (float[2] y)"
-                                 "    <int64[2] sizes = {-1, 4}, string[2] words = {'a', ''}> {"
-                                 "  [call] a, '' = local.F <axis = -1, pads = [0, 1], mode = 'edge', scale = 0.5,"
-                                 "      rates = [1.5, 2.5], names = ['p', 'q'], value = float[1] {0.5}> (x, '', sizes)"
-                                 "  y = If (c) <then_branch = yes () => (b) { b = Relu(a) },"
-                                 "              else_branch = no () => (x) {}> }"
-                                 "F <axis, pads: ints = [2]> (p, q, r) => (s, t) {"
-                                 "  s = Softmax <axis: int = @axis> (p)  t = Relu(r) }")
-                       ->model;
+    Model *model =
+        fixture_parse("g (float[batch,?,4] x, float[] any, seq(int64[2]) list, bool c) => (float[2] y)"
+                      "    <int64[2] sizes = {-1, 4}, string[2] words = {\"a\", \"\"}> {"
+                      "  [call] a, \"\" = local.F <axis = -1, pads = [0, 1], mode = \"edge\", scale = 0.5,"
+                      "      rates = [1.5, 2.5], names = [\"p\", \"q\"], value = float[1] {0.5}> (x, \"\", sizes)"
+                      "  y = If (c) <then_branch = yes () => (b) { b = Relu(a) },"
+                      "              else_branch = no () => (x) {}> }" LOCAL
+                      "F <axis, pads: ints = [2]> (p, q, r) => (s, t) {"
+                      "  s = Softmax <axis: int = @axis> (p)  t = Relu(r) }")
+            ->model;
+    FOR_EACH_GRAPH (graph, model)
+        FOR_EACH_NODE (node, graph)
+            for (uint32_t index = 0; index < node->attributes.count; index++)
+                node->attributes.items[index].encoded = (Bytes){0};
     assert_string_equal(printed(read_back(written_bytes(model, VALUE_INFO_KEEP))), printed(model));
 }
 
@@ -50,7 +55,7 @@ static void value_info_is_inferred_kept_or_dropped(void **state)
 {
     (void)state;
     Model *model = fixture_new("g (float[n,?] x) => (y) <float[7] a> {"
-                               "  a = Relu(x)  b = custom.Op(a)  c = Relu(a)  y = Relu(c) }")
+                               "  a = Relu(x)  b = acme.Op(a)  c = Relu(a)  y = Relu(c) }")
                        ->model;
     assert_string_equal(entries(model, VALUE_INFO_INFER), "a:float[n,?] c:float[n,?]");
     assert_string_equal(entries(model, VALUE_INFO_KEEP), "a:float[7]");
@@ -68,7 +73,7 @@ static void an_erased_value_loses_its_entry(void **state)
 static void ir_version_3_lists_initializers_as_inputs_until_it_is_raised(void **state)
 {
     (void)state;
-    Model *built = fixture_parse("<ir_version: 3, opset_import: ['': 8]>"
+    Model *built = fixture_parse("<ir_version: 3, opset_import: [\"\": 8]>"
                                  "g (float[2] w, float[2] x) => (y) <float[2] w = {1, 2}> { y = Add(x, w) }")
                        ->model;
     Model *model = read_back(written_bytes(built, VALUE_INFO_KEEP));
@@ -81,7 +86,7 @@ static void ir_version_3_lists_initializers_as_inputs_until_it_is_raised(void **
 static void a_tensor_takes_the_name_of_its_value(void **state)
 {
     (void)state;
-    Model *built = fixture_parse("g () => (w) <float[2] w> {}")->model;
+    Model *built = fixture_parse("g () => (w) <float[2] w = {0, 1}> {}")->model;
     Model *model = read_back(written_bytes(built, VALUE_INFO_KEEP));
     naming_set_value(value_named(model, "w"), name_of(model, "renamed"));
     assert_non_null(value_constant(value_named(read_back(written_bytes(model, VALUE_INFO_KEEP)), "renamed")));
@@ -156,7 +161,7 @@ static void a_model_past_2_gib_is_refused_on_a_descriptor_before_anything_is_mad
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_model_that_was_built_in_memory_reads_back_the_same),
+        cmocka_unit_test(attributes_that_a_pass_made_read_back_the_same),
         cmocka_unit_test(value_info_is_inferred_kept_or_dropped),
         cmocka_unit_test(an_erased_value_loses_its_entry),
         cmocka_unit_test(ir_version_3_lists_initializers_as_inputs_until_it_is_raised),

@@ -85,7 +85,7 @@ static void a_new_name_avoids_one_that_only_a_branch_has(void **state)
 {
     (void)state;
     Fixture *f = run("g (float[2] x, bool c) => (y) { [r] h = Relu(x)"
-                     "  y = If(c) <then_branch = t () => ('r/output') { ['r/Neg'] 'r/output' = Abs(h) },"
+                     "  y = If(c) <then_branch = t () => (\"r/output\") { [\"r/Neg\"] \"r/output\" = Abs(h) },"
                      "             else_branch = e () => (b) { b = Abs(h) }> }",
                      append_neg);
     fixture_print(f);
@@ -135,7 +135,7 @@ static void add_bias(oh_pass *pass)
 static void only_a_new_initializer_raises_ir_version_3(void **state)
 {
     (void)state;
-    const char *text = "<ir_version: 3, opset_import: ['': 8]> g (float[2] x) => (h) { h = Relu(x) }";
+    const char *text = "<ir_version: 3, opset_import: [\"\": 8]> g (float[2] x) => (h) { h = Relu(x) }";
     assert_int_equal(run(text, append_neg)->model->ir_version, 3);
     assert_int_equal(run(text, add_bias)->model->ir_version, 4);
 }

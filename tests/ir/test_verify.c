@@ -57,9 +57,9 @@ static void a_cycle_is_named_also_through_a_branch(void **state)
 static void recursion_is_refused(void **state)
 {
     (void)state;
-    assert_refused(
-        "g (float[2] x) => (y) { y = local.F(x) } F (a) => (b) { b = local.G(a) } G (a) => (b) { b = local.F(a) }",
-        "function 'F' calls itself");
+    assert_refused("g (float[2] x) => (y) { y = local.F(x) }" LOCAL "F (a) => (b) { b = local.G(a) }" LOCAL
+                   "G (a) => (b) { b = local.F(a) }",
+                   "function 'F' calls itself");
 }
 
 static void assert_chain_refused(int length, const char *body, const char *cause)
@@ -67,7 +67,7 @@ static void assert_chain_refused(int length, const char *body, const char *cause
     Text text = {0};
     text_append_string(&text, "g (float[2] x) => (y) { y = local.F0(x) }");
     for (int index = 0; index < length; index++) {
-        text_format(&text, " F%d (a) => (b) { t = local.F%d(a) ", index, index + 1);
+        text_format(&text, LOCAL "F%d (a) => (b) { t = local.F%d(a) ", index, index + 1);
         text_format(&text, "b = %s%d(t) }", body, index + 1);
     }
     assert_refused(text_string(&text), cause);

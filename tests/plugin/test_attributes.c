@@ -1,7 +1,7 @@
 // A pass writes an attribute of each kind, and a later pass reads it.
 #include "running.h"
 
-static const char *const model = "g (float[2] x) => (y) { y = custom.Op (x) }";
+static const char *const model = "g (float[2] x) => (y) { y = acme.Op (x) }";
 
 static const void *items_of(oh_pass *pass, const char *name, int32_t kind, int32_t count)
 {
@@ -155,7 +155,7 @@ static void make_axis_an_argument(oh_pass *pass)
 static void function_gets_a_default_and_a_reference(void **state)
 {
     (void)state;
-    Fixture *f = fixture_new("g (float[2,3,4] x) => (y) { y = local.F (x) }  F (a) => (b) { b = Flatten (a) }");
+    Fixture *f = fixture_new("g (float[2,3,4] x) => (y) { y = local.F (x) }" LOCAL "F (a) => (b) { b = Flatten (a) }");
     run_as_pass(f, make_axis_an_argument);
     assert_type(f, "y", "float[6,4]");
     assert_int_equal(f->model->ir_version, 9);

@@ -6,9 +6,9 @@
 #include "running.h"
 
 static const char *const model =
-    "g (float[2] x, bool c, float[2] d) => (y, z) <float[2] w, float[2] d = {1, 2}, string[1] s = {'a'}> {"
-    "    [add] t = Add (x, w); y = local.F <slope = 0.5> (t)"
-    "    z = If (c) <then_branch = a () => (p) { p = Abs (t) }, else_branch = b () => (q) { q = Neg (t) }> }"
+    "g (float[2] x, bool c, float[2] d) => (y, z) <float[2] w = {0, 1}, float[2] d = {1, 2}, string[1] s = {\"a\"}> {"
+    "    [add] t = Add (x, w)  y = local.F <slope = 0.5> (t)"
+    "    z = If (c) <then_branch = a () => (p) { p = Abs (t) }, else_branch = b () => (q) { q = Neg (t) }> }" LOCAL
     "F <slope> (i) => (o) { o = LeakyRelu <alpha: float = @slope> (i) }";
 
 static struct {

@@ -1,7 +1,8 @@
 // A pass reads and writes the structure of a model: subgraphs, functions, inputs, outputs, imports and metadata.
 #include "running.h"
 
-static const char *const model = "g (float[n,2] x, bool c) => (y) <float[2] w> { [add] t = Add (x, w); y = Relu (t) }";
+static const char *const model =
+    "g (float[n,2] x, bool c) => (y) <float[2] w = {0, 1}> { [add] t = Add (x, w)  y = Relu (t) }";
 
 static void wrap_in_if(oh_pass *pass)
 {
@@ -153,7 +154,7 @@ static void add_one_for_each(oh_pass *pass)
 static void loops_skip_what_they_add_and_erase(void **state)
 {
     (void)state;
-    const char *text = "g (float[2] x) => (y) <float[2] a, float[2] later, float[2] b> { y = Sum (x, a, b) }";
+    const char *text = "g (float[2] x) => (y) <float a = {0}, float later = {1}, float b = {2}> { y = Sum (x, a, b) }";
     assert_ops(run_as_pass(fixture_new(text), add_one_for_each), "Sum Neg");
 }
 

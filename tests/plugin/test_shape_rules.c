@@ -40,7 +40,8 @@ static void rule_sees_each_call_of_a_function(void **state)
 {
     (void)state;
     Fixture *f = inferred_by(add_extra, "g (float[n,3] x) => (y, z) <int64[1] five = {5}> {"
-                                        "    y = local.F <more = 2> (x); z = local.F <more = 2> (y, five) }"
+                                        "    y = local.F <more = 2> (x)  z = local.F <more = 2> (y, five) }"
+                                        "<domain: \"local\", opset_import: [\"acme\": 1]>"
                                         "F <more> (a, b) => (c) { c = acme.Op <extra: int = @more> (a, b) }");
     assert_type(f, "y", "int8[n+2]");
     assert_type(f, "z", "int8[n+7]");
@@ -51,7 +52,7 @@ static void invalid_node_is_a_warning_about_the_model(void **state)
     (void)state;
     Fixture *f = inferred_by(add_extra, "g (float[2] x) => (y) { y = acme.Op <extra = -4> (x) }");
     assert_warning(f, "negative size");
-    f = inferred_by(add_extra, "g (float[2] x) => (y) { y = acme.Op <extra = 'text'> (x) }");
+    f = inferred_by(add_extra, "g (float[2] x) => (y) { y = acme.Op <extra = \"text\"> (x) }");
     assert_warning(f, "is of the wrong kind");
     assert_int_equal(f->fault.status, STATUS_OK);
 }
@@ -70,7 +71,7 @@ static void rule_is_not_called_with_the_wrong_arity(void **state)
 static void rule_of_the_host_stays(void **state)
 {
     (void)state;
-    Fixture *f = fixture_parse("<ir_version: 8, opset_import: ['': 6]> g (float[2] x) => (y) { y = Relu (x) }");
+    Fixture *f = fixture_parse("<ir_version: 8, opset_import: [\"\": 6]> g (float[2] x) => (y) { y = Relu (x) }");
     body = never;
     fixture_add_rules(f, &plugin);
     fixture_add_rules(f, &plugin);

@@ -49,7 +49,7 @@ static void slices_are_clamped(void **state)
 {
     (void)state;
     static const Case cases[] = {
-        {13, "float[512] table", "y = Slice(table, k0, s)", "float[min(s,512)]"},
+        {13, "int64[1] size = {512}", "table = ConstantOfShape(size) y = Slice(table, k0, s)", "float[min(s,512)]"},
         {13, "", "y = Slice(x, rest, end, k1)", "float[b,min(s,1),32]"},
         {13, "", "two = Concat<axis=1>(x, x) n = Add(s, s) e = Sub(n, k1) y = Slice(two, k0, e, k1)",
          "float[b,max(2*s-1,0),32]"},
@@ -91,12 +91,12 @@ static void old_versions_have_their_own_meaning(void **state)
     (void)state;
     static const Case cases[] = {
         {1, "", "y = Reshape<shape=[0, -1]>(x)", "float[b,32*s]"},
-        {1, "", "y = Cast<to='INT32'>(x)", "int32[b,s,32]"},
+        {1, "", "y = Cast<to=\"INT32\">(x)", "int32[b,s,32]"},
         {1, "", "y = Concat(x, x)", "float[b,2*s,32]"},
         {1, "", "y = Pad<paddings=[0, 1, 0, 2]>(small)", "float[2,6]"},
         {1, "", "y = Tile(x, k2, k1)", "float[b,2*s,32]"},
         {1, "", "y = Upsample<height_scale=2.0, width_scale=1.5>(heads)", "float[b,4,2*s,12]"},
-        {6, "float[2] column", "y = Add<broadcast=1, axis=0>(small, column)", "float[2,3]"},
+        {6, "float[2] column = {0, 1}", "y = Add<broadcast=1, axis=0>(small, column)", "float[2,3]"},
         {7, "", "y = Upsample<scales=[1.0, 2.0]>(small)", "float[2,6]"},
         {9, "", "y = Slice<starts=[1], ends=[-1], axes=[2]>(x)", "float[b,s,30]"},
     };

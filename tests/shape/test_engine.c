@@ -34,8 +34,8 @@ static void each_call_has_its_own_arguments_and_attributes(void **state)
 {
     (void)state;
     Fixture *f = fixture_new("g (float[2,3,4] x, float[N,5] z) => (a, b, c) {"
-                             "  a = local.F <at = 2> (x) b = local.F(z) c = local.Outer <where = 0> (x) }"
-                             "F <at: int = 1> (v) => (r) { r = Flatten <axis: int = @at> (v) }"
+                             "  a = local.F <at = 2> (x) b = local.F(z) c = local.Outer <where = 0> (x) }" LOCAL
+                             "F <at: int = 1> (v) => (r) { r = Flatten <axis: int = @at> (v) }" LOCAL
                              "Outer <where> (v) => (s) { s = local.F <at: int = @where> (v) }");
     assert_type(f, "a", "float[6,4]");
     assert_type(f, "b", "float[N,5]");
@@ -46,8 +46,8 @@ static void each_call_has_its_own_arguments_and_attributes(void **state)
 static void a_size_made_inside_a_call_is_not_shared_between_calls(void **state)
 {
     (void)state;
-    Fixture *f = fixture_new(
-        "g (float[9] x, float[9] z) => (a, b) { a = local.F(x) b = local.F(z) } F (v) => (r) { r = NonZero(v) }");
+    Fixture *f = fixture_new("g (float[9] x, float[9] z) => (a, b) { a = local.F(x) b = local.F(z) }" LOCAL
+                             "F (v) => (r) { r = NonZero(v) }");
     assert_type(f, "a", "int64[1,?]");
     assert_false(dim_same(fixture_value(f, "a")->type->dims[1], fixture_value(f, "b")->type->dims[1]));
 }
@@ -55,8 +55,9 @@ static void a_size_made_inside_a_call_is_not_shared_between_calls(void **state)
 static void an_argument_that_a_call_leaves_out_is_absent(void **state)
 {
     (void)state;
-    assert_type(fixture_new("g (float[1,3,1] x) => (y) { y = local.F(x) } F (v, axes) => (r) { r = Squeeze(v, axes) }"),
-                "y", "float[3]");
+    assert_type(
+        fixture_new("g (float[1,3,1] x) => (y) { y = local.F(x) }" LOCAL "F (v, axes) => (r) { r = Squeeze(v, axes) }"),
+        "y", "float[3]");
 }
 
 static void flatten_at_zero(oh_pass *pass)
@@ -70,8 +71,8 @@ static void an_edit_reaches_callers_and_owners(void **state)
 {
     (void)state;
     static const char *const texts[] = {
-        "g (float[2,3] x) => (y) { y = local.Outer(x) } Outer (v) => (s) { s = local.F(v) } F (v) => (r) { r = "
-        "Flatten(v) }",
+        "g (float[2,3] x) => (y) { y = local.Outer(x) }" LOCAL "Outer (v) => (s) { s = local.F(v) }" LOCAL
+        "F (v) => (r) { r = Flatten(v) }",
         "g (float[2,3] x, bool c) => (y) { h = If(c) <then_branch = t () => (a) { a = Flatten(x) },"
         "                                             else_branch = e () => (b) { b = Flatten(x) }> y = Neg(h) }",
         "g (float[2,3] x, bool c) => (y) { h = Flatten(x) y = If(c) <then_branch = t () => (a) { a = Neg(h) },"
@@ -94,10 +95,10 @@ static void transpose_first(oh_pass *pass)
 static void a_contradiction_is_a_warning_if_old_and_a_fault_if_new(void **state)
 {
     (void)state;
-    Fixture *f = fixture_new("g (float[2,3] x) => (y) <float[4,5] w> { h = Relu(x) [fc] y = MatMul(h, w) }");
+    Fixture *f = fixture_new("g (float[2,3] x, float[4,5] w) => (y) { h = Relu(x) [fc] y = MatMul(h, w) }");
     assert_warning(f, "contradicts itself at node 'fc' (MatMul)");
     assert_int_equal(try_edit(f, OH_REWRITES_NODES, transpose_first), STATUS_OK);
-    f = fixture_new("g (float[2,3] x) => (y) <float[3,5] w> { h = Relu(x) [fc] y = MatMul(h, w) }");
+    f = fixture_new("g (float[2,3] x, float[3,5] w) => (y) { h = Relu(x) [fc] y = MatMul(h, w) }");
     assert_int_equal(try_edit(f, OH_REWRITES_NODES, transpose_first), STATUS_PLUGIN);
     assert_error(f, "node 'fc' (MatMul)");
 }
@@ -111,7 +112,7 @@ static void renew_matmuls(oh_pass *pass)
 static void a_branch_that_could_not_run_may_be_rewritten(void **state)
 {
     (void)state;
-    Fixture *f = fixture_new("g (float[2,3] x, bool c) => (y) <float[4,5] w> {"
+    Fixture *f = fixture_new("g (float[2,3] x, bool c, float[4,5] w) => (y) {"
                              "  y = If(c) <then_branch = t () => (a) { a = MatMul(x, w) },"
                              "             else_branch = e () => (b) { b = Neg(x) }> }");
     assert_string_equal(text_string(&f->warnings), "");
@@ -197,7 +198,7 @@ static void deeply_nested_loops_are_not_exponential(void **state)
     Text text = {0};
     text_append_string(&text, "g (float[1] v0, int64 n) => (r0) {");
     for (int depth = 0; depth < 30; depth++)
-        text_format(&text, " r%d = Loop(n, '', v%d) <body = b (int64 i%d, bool c%d, float[] v%d) => (c%d, w%d) {",
+        text_format(&text, " r%d = Loop(n, \"\", v%d) <body = b (int64 i%d, bool c%d, float[] v%d) => (c%d, w%d) {",
                     depth, depth, depth, depth, depth + 1, depth, depth);
     text_append_string(&text, " r30 = Neg(v30)");
     for (int depth = 30; depth--;)

@@ -1,7 +1,8 @@
 // Making a fixture and looking things up in it. Nothing here needs shape inference or the SDK.
 #include "fixture_internal.h"
 
-#include "parse.h"
+#include "io/io.h"
+#include "io/text/parse.h"
 
 #include <string.h>
 
@@ -53,10 +54,16 @@ static void collect_warning(const char *message, void *context)
 Fixture *fixture_parse_at(int32_t opset, const char *text)
 {
     Fixture *fixture = memory_new(1, sizeof *fixture);
-    fixture->model = model_new();
-    fixture_at_exit(release_fixture, fixture);
     warning_redirect(collect_warning, &fixture->warnings);
-    parse_dialect(fixture->model, text, opset);
+    Text whole = {0};
+    if (!parse_has_header((Bytes){(const uint8_t *)text, strlen(text)}))
+        text_format(&whole, "<ir_version: 8, opset_import: [\"\": %d%s%s]>\n", opset,
+                    strstr(text, "local.") ? ", \"local\": 1" : "", strstr(text, "acme.") ? ", \"acme\": 1" : "");
+    text_append_string(&whole, text);
+    fixture->model =
+        io_read_memory((Bytes){(const uint8_t *)fixture_keep(&whole), whole.size}, "the test's model", &fixture->error);
+    fixture_require(fixture->model != NULL, &fixture->error);
+    fixture_at_exit(release_fixture, fixture);
     return fixture;
 }
 

@@ -1,29 +1,12 @@
 // What the unit tests share: a model from a few lines of ONNX text, a way to run passes on it, and assertions.
 //
-//     Fixture *f = fixture_new("g (float[2,4] x) => (y) <float[4,3] w> { [fc] y = MatMul(x, w) }");
+//     Fixture *f = fixture_new("g (float[2,2] x) => (y) <float[2,1] w = {1, 2}> { [fc] y = MatMul(x, w) }");
 //     fixture_run(f, "matmul_gemm", "{\"max_rows\": 8}");
 //     assert_ops(f, "Gemm");
-//     assert_type(f, "y", "float[2,3]");
+//     assert_type(f, "y", "float[2,1]");
 //
-// The text is ONNX's own syntax, as in this example of most of it:
-//
-//     <ir_version: 8, opset_import: ["": 13, "local": 1]>          # these are the defaults, less "local"
-//     g (float[batch,?,4] x, float scalar, float[] any_rank, seq(int64[2]) list) => (y, float[2] "a/b")
-//         <int64[2] sizes = {-1, 4}, float[4,3] w>
-//     {
-//         [name] y, "" = local.F <axis = -1, pads = [0, 1], mode = "edge", value = float[1] {0.5}> (x, "", w)
-//         "a/b" = If (c) <then_branch = yes () => (a) { a = Relu(x) }, else_branch = no () => (x) {}>
-//     }
-//     <domain: "local", opset_import: ["": 13]>
-//     F <axis, pads: ints = []> (a, b, c) => (r, s) { r = Softmax <axis: int = @axis> (a) ... }
-//
-// It differs in a few ways that shorten a test:
-// - An entry between < and > with no data is a `value_info` if a node makes that value, and else an initializer that
-//   holds 0, 1, 2 and so on (or zeros, if it has over 2^20 elements). So is any tensor with `{}` as its data.
-// - One number fills a whole tensor. Elements of float16 and bfloat16 are written as numbers, not as their bits.
-// - Strings may be in 'single quotes', and may hold \xNN. Nodes may be in any order, and separated by semicolons.
-// - A function with no header is in the domain "local". Without imports of its own it has the model's.
-// - A model with no `opset_import` imports "" at 13, and every other domain that it uses at 1.
+// The host's own reader reads the text. A text with no header gets one, with IR version 8 and opset 13, which also
+// imports the domains "local" and "acme" if a node is of them.
 //
 // A mistake in the text fails the test. Fixtures, and the strings that these functions return, last until the program
 // ends.
@@ -38,6 +21,9 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+
+// The header of a function that is called as `local.NAME`.
+#define LOCAL " <domain: \"local\", opset_import: [\"\": 13, \"local\": 1]> "
 
 typedef struct Fixture {
     Model *model;

@@ -34,7 +34,9 @@ static inline void check_inferred(Fixture *fixture, const RuleCase *row)
 static inline void check_rule_cases(const char *domain, const RuleCase *rows, size_t count)
 {
     for (const RuleCase *row = rows; row < rows + count; row++)
-        check_inferred(fixture_at(row->opset, "<opset_import: ['%s': %d]> g %s", domain, row->opset, row->graph), row);
+        check_inferred(
+            fixture_at(row->opset, "<ir_version: 8, opset_import: [\"%s\": %d]> g %s", domain, row->opset, row->graph),
+            row);
 }
 
 // Defines a cmocka test from rows.

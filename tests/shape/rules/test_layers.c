@@ -32,14 +32,14 @@ RULE_CASES(gemm_takes_more_than_a_matrix_from_opset_29,
             "float[m,2,3]"})
 
 RULE_CASES(einsum_follows_its_equation,
-           {13, "(float[b,i,4] p, float[b,4,k] q) => (y) { y = Einsum <equation = 'bij, bjk -> bik'> (p, q) }",
+           {13, "(float[b,i,4] p, float[b,4,k] q) => (y) { y = Einsum <equation = \"bij, bjk -> bik\"> (p, q) }",
             "float[b,i,k]"},
-           {13, "(float[2,3,4,5] p) => (y) { y = Einsum <equation = 'b...A'> (p) }", "float[3,4,5,2]"},
-           {13, "(float[1,n] p, float[7,n] q) => (y) { y = Einsum <equation = 'ij,ij->ji'> (p, q) }", "float[n,7]"},
-           {13, "(float[3,3] p) => (y) { y = Einsum <equation = 'ii'> (p) }", "float"},
-           {13, "(float[] p) => (y) { y = Einsum <equation = '...i->...'> (p) }", "float[]"},
-           {13, "(float[3] p) => (y) { y = Einsum <equation = 'i->j'> (p) }", "!does not fit"},
-           {13, "(float[3] p) => (y) { y = Einsum <equation = 'i'> (p, p) }", "!does not fit"})
+           {13, "(float[2,3,4,5] p) => (y) { y = Einsum <equation = \"b...A\"> (p) }", "float[3,4,5,2]"},
+           {13, "(float[1,n] p, float[7,n] q) => (y) { y = Einsum <equation = \"ij,ij->ji\"> (p, q) }", "float[n,7]"},
+           {13, "(float[3,3] p) => (y) { y = Einsum <equation = \"ii\"> (p) }", "float"},
+           {13, "(float[] p) => (y) { y = Einsum <equation = \"...i->...\"> (p) }", "float[]"},
+           {13, "(float[3] p) => (y) { y = Einsum <equation = \"i->j\"> (p) }", "!does not fit"},
+           {13, "(float[3] p) => (y) { y = Einsum <equation = \"i\"> (p, p) }", "!does not fit"})
 
 RULE_CASES(normalisations_give_their_statistics,
            {17, "(float16[b,s,8] x, float16[s,8] g) => (y, m, d) { y, m, d = LayerNormalization <axis = 1> (x, g) }",
@@ -52,7 +52,7 @@ RULE_CASES(normalisations_give_their_statistics,
 RULE_CASES(recurrent_layers_follow_layout_and_direction,
            {13,
             "(float[s,b,4] x, float[2,32,4] w, float[2,32,8] r) => (y, h, c) "
-            "{ y, h, c = LSTM <direction = 'bidirectional'> (x, w, r) }",
+            "{ y, h, c = LSTM <direction = \"bidirectional\"> (x, w, r) }",
             "float[s,2,b,8] float[2,b,8] float[2,b,8]"},
            {14, "(float[b,s,4] x, float[] w) => (y, h) { y, h = GRU <hidden_size = 8, layout = 1> (x, w, w) }",
             "float[b,s,1,8] float[b,1,8]"})
@@ -60,7 +60,7 @@ RULE_CASES(recurrent_layers_follow_layout_and_direction,
 RULE_CASES(attention_appends_to_its_cache,
            {23,
             "(float[b,s,32] q, float[b,s,16] k, float[b,2,p,8] past) => (y, keys, values, scores) "
-            "{ y, keys, values, scores = Attention <q_num_heads = 4, kv_num_heads = 2> (q, k, k, '', past, past) }",
+            "{ y, keys, values, scores = Attention <q_num_heads = 4, kv_num_heads = 2> (q, k, k, \"\", past, past) }",
             "float[b,s,32] float[b,2,p+s,8] float[b,2,p+s,8] float[b,4,s,p+s]"},
            {23, "(float[b,4,s,8] q, float[b,2,t,8] k, float[b,2,t,6] v) => (y) { y = Attention(q, k, v) }",
             "float[b,4,s,6]"},
@@ -74,7 +74,7 @@ RULE_CASES(attention_appends_to_its_cache,
 RULE_CASES(losses_are_scalars_unless_not_reduced,
            {13, "(float[n,5,d] x, int64[n,d] t) => (y, p) { y, p = SoftmaxCrossEntropyLoss(x, t) }",
             "float float[n,5,d]"},
-           {13, "(float[n,5,d] x, int64[n,d] t) => (y) { y = NegativeLogLikelihoodLoss <reduction = 'none'> (x, t) }",
+           {13, "(float[n,5,d] x, int64[n,d] t) => (y) { y = NegativeLogLikelihoodLoss <reduction = \"none\"> (x, t) }",
             "float[n,d]"})
 
 int main(void)

@@ -8,7 +8,8 @@ RULE_CASES(convolution_sizes_are_expressions,
             "(float[n,4,h,w] x, float[8,2,4,3] k) => (y) "
             "{ y = Conv <group = 2, strides = [4, 1], dilations = [1, 2]> (x, k) }",
             "float[n,8,h//4,w-4]"},
-           {13, "(float[n,3,9] x, float[8,3,3] k) => (y) { y = Conv <auto_pad = 'SAME_UPPER', strides = [2]> (x, k) }",
+           {13,
+            "(float[n,3,9] x, float[8,3,3] k) => (y) { y = Conv <auto_pad = \"SAME_UPPER\", strides = [2]> (x, k) }",
             "float[n,8,5]"},
            {13, "(float[] x, float[8,3,3] k) => (y) { y = Conv(x, k) }", "float[?,8,?]"},
            {29, "(float[b,4,t] x, float[4,1,3] k) => (y, s) { y, s = CausalConvWithState <dilation = 2> (x, k) }",
@@ -23,7 +24,7 @@ RULE_CASES(transposed_convolution_undoes_the_stride,
             "float[n,3,10]"},
            {13,
             "(float[n,4,t] x, float[4,3,2] k) => (y) "
-            "{ y = ConvTranspose <strides = [3], auto_pad = 'SAME_UPPER'> (x, k) }",
+            "{ y = ConvTranspose <strides = [3], auto_pad = \"SAME_UPPER\"> (x, k) }",
             "float[n,3,?]"})
 
 RULE_CASES(malformed_windows_are_contradictions,
@@ -55,7 +56,7 @@ RULE_CASES(ceil_mode_drops_a_window_in_the_padding_from_opset_22,
 RULE_CASES(other_pools,
            {22,
             "(float[1,1,t] x) => (y) "
-            "{ y = AveragePool <kernel_shape = [2], dilations = [2], auto_pad = 'SAME_UPPER'> (x) }",
+            "{ y = AveragePool <kernel_shape = [2], dilations = [2], auto_pad = \"SAME_UPPER\"> (x) }",
             "float[1,1,t]"},
            {13, "(float[n,c,h,w] x) => (y) { y = GlobalAveragePool(x) }", "float[n,c,1,1]"},
            {13, "(float[n,c,t] x, int64[n,c,t] i) => (y) { y = MaxUnpool <kernel_shape = [2], strides = [2]> (x, i) }",
