@@ -10,8 +10,11 @@ typedef struct Algebra Algebra;
 Algebra *algebra_new(Model *model);
 void algebra_free(Algebra *algebra);
 
+// Whether the name, such as "", "?" or "None", stands for any size and not for one.
+bool dim_name_is_placeholder(const Name *name);
+
 // The size, 0 or more, that a model's inputs call `name`. The name is opaque even if it reads as an expression.
-// dim_unknown() for a placeholder such as "" or "?", which does not stand for one size.
+// dim_unknown() for a placeholder.
 Dim dim_named(Algebra *algebra, const Name *name);
 
 // A nameless size, 0 or more, that equals only itself. The same arguments give the same symbol.

@@ -1,6 +1,6 @@
-// Fixes named dimensions, or the whole shapes of inputs. A name is one size throughout a model, so a shape given for
-// one input also fixes the others that share its names. Inference carries the sizes through the graph; this pass
-// carries them to where a declaration counts: the model's outputs, and those of operators with no shape rule.
+// Fixes named dimensions, or the whole shapes of inputs. A shape given for one input also fixes the others that share
+// its names. Inference carries the sizes through the graph; this pass carries them to where a declaration counts: the
+// model's outputs, and those of operators with no shape rule.
 #include "sizes.h"
 
 #include <stdlib.h>
@@ -34,55 +34,28 @@ static bool parse_shape(const char *text, Shape *shape)
     return false;
 }
 
-// Names for an error, each once.
-typedef struct Listing {
-    oh_buffer text;
-    const char *names[MOST_LISTED];
-    int32_t count;
-    bool is_cut;
-} Listing;
-
-static void list_name(oh_pass *pass, Listing *listing, const char *name)
+// Adds the name at `index` to a list for an error.
+static void list_name(oh_pass *pass, oh_buffer *listing, size_t index, const char *name)
 {
-    for (int32_t index = 0; index < listing->count; index++)
-        if (strcmp(listing->names[index], name) == 0)
-            return;
-    if (listing->count < MOST_LISTED) {
-        listing->names[listing->count++] = name;
-        oh_append_text(pass, &listing->text, ", ", name);
-    } else if (!listing->is_cut) {
-        listing->is_cut = true;
-        oh_append_text(pass, &listing->text, ", ", "...");
-    }
+    if (index <= MOST_LISTED)
+        oh_append_text(pass, listing, ", ", index < MOST_LISTED ? name : "...");
 }
 
-// Whether an input has a dimension of that name. Lists the names that come before it.
-static bool find_dimension(oh_pass *pass, const char *name, Listing *listing)
+static void bind_dimension(oh_pass *pass, const oh_setting *entry, const oh_buffer *names)
 {
-    oh_graph graph = oh_main_graph(pass);
-    for (int32_t index = 0; index < oh_graph_input_count(pass, graph); index++) {
-        oh_type type = oh_declared_type(pass, oh_graph_input(pass, graph, index));
-        while (oh_type_inner(pass, type))
-            type = oh_type_inner(pass, type);
-        for (int32_t axis = 0; axis < oh_type_rank(pass, type); axis++) {
-            const char *text = oh_dim_text(pass, oh_type_dim(pass, type, axis));
-            if (text && strcmp(text, name) == 0)
-                return true;
-            if (text)
-                list_name(pass, listing, text);
-        }
+    DimName *name = names_find(pass, entry->key, strlen(entry->key));
+    if (name) {
+        name->size = oh_number(entry->integer);
+        name->source = "'dims'";
+        name->is_set_by_name = true;
+        return;
     }
-    return false;
-}
-
-static void bind_dimension(oh_pass *pass, const oh_setting *entry)
-{
-    Listing listing = {0};
-    if (find_dimension(pass, entry->key, &listing))
-        sizes_bind(pass, entry->key, entry->integer, "'dims'");
-    else if (listing.count)
-        oh_fail(pass, "no input has a dimension named '%s'; the model's are: %s", entry->key,
-                oh_buffer_text(&listing.text));
+    oh_buffer listing = {0};
+    const DimName *const *items = (const DimName *const *)names->data;
+    for (size_t index = 0; index < names->size / sizeof *items && index <= MOST_LISTED; index++)
+        list_name(pass, &listing, index, items[index]->text);
+    if (listing.size)
+        oh_fail(pass, "no input has a dimension named '%s'; the model's are: %s", entry->key, oh_buffer_text(&listing));
     else
         oh_fail(pass,
                 "no input has a dimension named '%s', or any named one; a whole shape is given as in "
@@ -96,11 +69,11 @@ static oh_value find_input(oh_pass *pass, const char *name)
     if (input && oh_is_graph_input(pass, input))
         return input;
     oh_graph graph = oh_main_graph(pass);
-    Listing listing = {0};
-    for (int32_t index = 0; index < oh_graph_input_count(pass, graph); index++)
-        list_name(pass, &listing, oh_name(pass, oh_graph_input(pass, graph, index)));
+    oh_buffer listing = {0};
+    for (int32_t index = 0; index < oh_graph_input_count(pass, graph) && index <= MOST_LISTED; index++)
+        list_name(pass, &listing, (size_t)index, oh_name(pass, oh_graph_input(pass, graph, index)));
     oh_fail(pass, "no input is named '%s'; the model's are: %s", name,
-            listing.count ? oh_buffer_text(&listing.text) : "none");
+            listing.size ? oh_buffer_text(&listing) : "none");
     return NULL;
 }
 
@@ -130,15 +103,13 @@ static void bind_input(oh_pass *pass, const oh_setting *entry)
                 entry->text);
         return;
     }
+    names_learn(pass, input, shape.rank, shape.dims);
     bool changed = oh_type_rank(pass, type) < 0;
     for (int32_t axis = 0; axis < shape.rank; axis++) {
         oh_dim dim = oh_type_dim(pass, type, axis);
-        const char *name = oh_dim_text(pass, dim);
         changed |= oh_is_number(shape.dims[axis]) && !oh_is_number(dim);
         if (!oh_is_number(shape.dims[axis]))
             shape.dims[axis] = dim;
-        else if (name)
-            sizes_bind(pass, name, shape.dims[axis].number, oh_format(pass, "the shape of '%s'", entry->key));
     }
     if (changed)
         oh_set_tag(pass, input, oh_tensor_type(pass, oh_type_element(pass, type), shape.rank, shape.dims));
@@ -189,15 +160,15 @@ static void fix_unknown_operators(oh_pass *pass)
 // Exporters name an output's dimensions carelessly, so a size that inference proves wins over the name's.
 static oh_type fixed_output_type(oh_pass *pass, oh_value output)
 {
-    oh_type type = sizes_apply(pass, oh_declared_type(pass, output)), inferred = oh_type_of(pass, output);
+    oh_type type = oh_declared_type(pass, output), inferred = oh_type_of(pass, output);
     int32_t rank = oh_type_rank(pass, inferred);
     if (rank < 0 || oh_type_kind(pass, type) != OH_TENSOR_TYPE)
-        return type;
+        return sizes_apply(pass, type);
     bool same_rank = rank == oh_type_rank(pass, type);
     oh_dim *dims = oh_alloc(pass, (uint64_t)rank * sizeof *dims);
     for (int32_t axis = 0; axis < rank; axis++) {
         oh_dim dim = oh_type_dim(pass, inferred, axis);
-        dims[axis] = same_rank && !oh_is_number(dim) ? oh_type_dim(pass, type, axis) : dim;
+        dims[axis] = same_rank && !oh_is_number(dim) ? sizes_apply_to_dim(pass, oh_type_dim(pass, type, axis)) : dim;
     }
     return oh_tensor_type(pass, oh_type_element(pass, type), rank, dims);
 }
@@ -207,8 +178,9 @@ static void run(oh_pass *pass)
     const oh_setting *dims = oh_param(pass, "dims"), *inputs = oh_param(pass, "inputs");
     if (!oh_count(dims) && !oh_count(inputs))
         return;
+    oh_buffer names = names_collect(pass);
     for (int32_t index = 0; index < oh_count(dims); index++)
-        bind_dimension(pass, dims->items[index]);
+        bind_dimension(pass, dims->items[index], &names);
     for (int32_t index = 0; index < oh_count(inputs); index++)
         bind_input(pass, inputs->items[index]);
     oh_graph graph = oh_main_graph(pass);

@@ -6,31 +6,14 @@
 #include <stdlib.h>
 
 enum {
-    MOST_NESTING = 32
+    MOST_NESTING = 32,
+    LONGEST_BRACKETED_NAME = 128,
 };
 
-typedef struct Binding {
-    int64_t size;
-    const char *source;
-} Binding;
-
-void sizes_bind(oh_pass *pass, const char *name, int64_t size, const char *source)
+static oh_dim size_of(oh_pass *pass, const char *text, size_t length)
 {
-    Binding *binding = oh_recall(pass, name, strlen(name));
-    if (!binding) {
-        binding = oh_alloc(pass, sizeof *binding);
-        *binding = (Binding){size, source};
-        oh_remember(pass, name, strlen(name), binding);
-    } else if (binding->size != size) {
-        oh_fail(pass, "the dimension '%s' is %lld by %s, but %lld by %s", name, (long long)binding->size,
-                binding->source, (long long)size, source);
-    }
-}
-
-static oh_dim size_of(oh_pass *pass, const char *name, size_t length)
-{
-    const Binding *binding = length ? oh_recall(pass, name, length) : NULL;
-    return binding ? oh_number(binding->size) : oh_unknown();
+    const DimName *name = names_find(pass, text, length);
+    return name && !name->has_two_sizes ? name->size : oh_unknown();
 }
 
 // Whatever cannot be read or has no size evaluates to an unknown.
@@ -39,6 +22,7 @@ typedef struct Reader {
     const char *at;
     int depth;
     bool failed;
+    bool adds_number; // whether the whole is a sum that ends in a number
 } Reader;
 
 static bool accept(Reader *reader, const char *token)
@@ -71,7 +55,8 @@ static oh_dim read_extreme(Reader *reader, int32_t operation)
 static oh_dim read_word(Reader *reader)
 {
     const char *word = reader->at;
-    while (isalnum((unsigned char)*reader->at) || *reader->at == '_')
+    while (isalnum((unsigned char)*reader->at) || *reader->at == '_' || *reader->at == '.' ||
+           (unsigned char)*reader->at >= 0x80)
         reader->at++;
     size_t length = (size_t)(reader->at - word);
     if (length && length <= 18 && strspn(word, "0123456789") == length)
@@ -79,6 +64,24 @@ static oh_dim read_word(Reader *reader)
     oh_dim size = size_of(reader->pass, word, length);
     reader->failed |= !oh_is_number(size);
     return size;
+}
+
+// What follows an opening bracket: a sum, or a name that is more than one word.
+static oh_dim read_bracketed(Reader *reader)
+{
+    size_t length = 0;
+    for (int depth = 1; reader->at[length] && length < LONGEST_BRACKETED_NAME; length++) {
+        depth += (reader->at[length] == '(') - (reader->at[length] == ')');
+        if (!depth)
+            break;
+    }
+    oh_dim result = size_of(reader->pass, reader->at, length);
+    if (oh_is_number(result))
+        reader->at += length;
+    else
+        result = read_sum(reader);
+    expect(reader, ")");
+    return result;
 }
 
 static oh_dim read_factor(Reader *reader)
@@ -93,8 +96,7 @@ static oh_dim read_factor(Reader *reader)
     } else if (accept(reader, "max(") || accept(reader, "Max(")) {
         result = read_extreme(reader, OH_MAX);
     } else if (accept(reader, "(")) {
-        result = read_sum(reader);
-        expect(reader, ")");
+        result = read_bracketed(reader);
     } else {
         result = read_word(reader);
     }
@@ -123,22 +125,32 @@ static oh_dim read_sum(Reader *reader)
         int32_t operation = accept(reader, "+") ? OH_ADD : accept(reader, "-") ? OH_SUBTRACT : 0;
         if (!operation)
             return result;
+        const char *term = reader->at;
         result = oh_dim_compute(reader->pass, operation, result, read_product(reader));
+        reader->adds_number = !reader->depth && term + strspn(term, " 0123456789") == reader->at;
     }
 }
 
-// The size that a dimension now has, or an unknown.
-static oh_dim evaluate(oh_pass *pass, oh_dim dim)
+oh_dim sizes_apply_to_dim(oh_pass *pass, oh_dim dim)
 {
     const char *text = oh_dim_text(pass, dim);
     if (!text)
-        return oh_unknown();
-    oh_dim size = size_of(pass, text, strlen(text));
-    if (oh_is_number(size))
-        return size;
+        return dim;
+    const DimName *name = names_find(pass, text, strlen(text));
+    if (name && oh_is_number(name->size))
+        return name->has_two_sizes ? oh_unknown() : name->size;
     Reader reader = {.pass = pass, .at = text};
-    size = read_sum(&reader);
-    return reader.failed || *reader.at || size.number < 0 ? oh_unknown() : size;
+    oh_dim size = read_sum(&reader);
+    if (reader.failed || *reader.at || !oh_is_number(size) || size.number < 0)
+        return dim;
+    // Exporters write "past_sequence_length + 1" whatever the number of new tokens.
+    if (reader.adds_number)
+        oh_warn(pass, NULL,
+                "the dimension '%s' is taken to be %lld by its name alone, which exporters write whatever is really "
+                "added%s",
+                text, (long long)size.number,
+                name ? oh_format(pass, "; if that is wrong, give it with --set 'set_shapes.dims+=%s=SIZE'", text) : "");
+    return size;
 }
 
 oh_type sizes_apply(oh_pass *pass, oh_type type)
@@ -150,9 +162,9 @@ oh_type sizes_apply(oh_pass *pass, oh_type type)
     int32_t rank = oh_type_rank(pass, type);
     oh_dim *dims = rank > 0 ? oh_alloc(pass, (uint64_t)rank * sizeof *dims) : NULL;
     for (int32_t axis = 0; axis < rank; axis++) {
-        oh_dim dim = oh_type_dim(pass, type, axis), size = evaluate(pass, dim);
-        dims[axis] = oh_is_number(size) ? size : dim;
-        changed |= oh_is_number(size);
+        oh_dim dim = oh_type_dim(pass, type, axis);
+        dims[axis] = sizes_apply_to_dim(pass, dim);
+        changed |= dims[axis].symbol != dim.symbol;
     }
     return changed ? oh_make_type(pass, oh_type_kind(pass, type), oh_type_element(pass, type), rank, dims, new_inner)
                    : type;

@@ -1,15 +1,14 @@
-// The sizes that named dimensions have been given during this run, and what follows from them.
+// What follows for a declaration from the sizes that names have been given.
 #ifndef SET_SHAPES_SIZES_H
 #define SET_SHAPES_SIZES_H
 
-#include <onnxhost/plugin.h>
+#include "names.h"
 
-#include <stdbool.h>
+// A number if the dimension's name has a size, or is an expression over such names. An unknown if its name has turned
+// out to have two. Else `dim` itself.
+oh_dim sizes_apply_to_dim(oh_pass *pass, oh_dim dim);
 
-// Gives a named dimension a size. `source` says who asked for it, for the failure if it already has another.
-void sizes_bind(oh_pass *pass, const char *name, int64_t size, const char *source);
-
-// The type with a number for each dimension that has a size, or is an expression over such. `type` itself if none is.
+// The same for each dimension of a type. `type` itself if none changes.
 oh_type sizes_apply(oh_pass *pass, oh_type type);
 
 #endif

@@ -158,15 +158,42 @@ static void unknowns_equal_nothing(void **state)
     assert_true(dim_is(dim_broadcast(algebra, dim_unknown(), dim_number(3)), 3));
 }
 
-static void only_identifiers_are_written_inside_expressions(void **state)
+static void names_are_written_inside_expressions_as_they_are(void **state)
 {
     (void)state;
-    static const char *const names[] = {"past + 1", "2d", "min", "lambda", "a.b"};
-    for (size_t at = 0; at < COUNT_OF(names); at++) {
-        Dim more = dim_add(algebra, named(names[at]), dim_number(1));
-        assert_string_equal(spelling(more), "?");
-        assert_string_equal(spelling(dim_subtract(algebra, more, dim_number(1))), names[at]);
+    static const char *const cases[][2] = {
+        {"p2o.DynamicDimension.0", "2*p2o.DynamicDimension.0"},
+        {"past + 1", "2*(past + 1)"},
+        {"x/y:0", "2*(x/y:0)"},
+        {"a)+(b", "?"},
+        {"7", "?"},
+        {"2d", "?"},
+        {"min", "?"},
+        {"lambda", "?"},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        Dim twice = dim_multiply(algebra, named(cases[at][0]), dim_number(2));
+        assert_string_equal(spelling(twice), cases[at][1]);
+        assert_string_equal(spelling(dim_floor_divide(algebra, twice, dim_number(2))), cases[at][0]);
     }
+}
+
+static void two_sizes_never_read_the_same(void **state)
+{
+    (void)state;
+    Dim of_name = dim_floor_divide(algebra, named("u+v"), dim_number(2));
+    Dim of_sum = dim_floor_divide(algebra, dim_add(algebra, named("u"), named("v")), dim_number(2));
+    assert_string_equal(spelling(of_name), "(u+v)//2");
+    assert_string_equal(spelling(of_sum), "?");
+}
+
+static void placeholders_stand_for_no_size(void **state)
+{
+    (void)state;
+    static const char *const placeholders[] = {"", "?", "??", "*", "_", " ", "-1", "None", "dynamic", "DYNAMIC", "unk"};
+    for (size_t at = 0; at < COUNT_OF(placeholders); at++)
+        assert_true(dim_is_unknown(named(placeholders[at])));
+    assert_true(dim_is_named(named("unk__214")) && dim_is_named(named("dynamic_batch")));
 }
 
 static void an_input_keeps_a_name_that_reads_as_an_expression(void **state)
@@ -271,7 +298,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_take_one_form),
         cmocka_unit_test(unknowns_equal_nothing),
-        cmocka_unit_test(only_identifiers_are_written_inside_expressions),
+        cmocka_unit_test(names_are_written_inside_expressions_as_they_are),
+        cmocka_unit_test(two_sizes_never_read_the_same),
+        cmocka_unit_test(placeholders_stand_for_no_size),
         cmocka_unit_test(an_input_keeps_a_name_that_reads_as_an_expression),
         cmocka_unit_test(a_fresh_symbol_passes_on_its_level),
         cmocka_unit_test(simplifying_never_changes_a_value),

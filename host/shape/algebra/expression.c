@@ -113,25 +113,15 @@ static void **owner_of_text(Algebra *algebra, const Name *name)
     return map_slot(&algebra->by_text, &key, sizeof key);
 }
 
-// Whether exporters write the name for any size at all.
-static bool is_placeholder(const Name *name)
-{
-    static const char *const placeholders[] = {"", "?", "*", "-1", "None", "none", "null", "unknown"};
-    for (size_t at = 0; at < COUNT_OF(placeholders); at++)
-        if (name_is(name, placeholders[at]))
-            return true;
-    return false;
-}
-
 Dim dim_named(Algebra *algebra, const Name *name)
 {
-    if (is_placeholder(name))
+    if (dim_name_is_placeholder(name))
         return dim_unknown();
     Expression key = {.symbol.name = name, .form = FORM_NAMED, .size = 1, .bounds = {0, INT64_MAX}, .name = name};
     uint64_t hash = hash_mix(FORM_NAMED, (uintptr_t)name);
     Expression *expression = find(algebra, hash, &key);
     if (!expression) {
-        key.is_writable = spelling_is_identifier(name);
+        key.is_writable = spelling_can_hold(name);
         expression = add(algebra, hash, &key);
         void **owner = owner_of_text(algebra, name);
         if (*owner) // an input's own name wins over an expression that reads the same
@@ -167,10 +157,11 @@ static void give_text(Algebra *algebra, Expression *expression)
     spelling_append(&algebra->text, expression_dim(expression));
     const Name *name = name_intern(algebra->model, algebra->text.data, algebra->text.size);
     void **owner = owner_of_text(algebra, name);
-    if (!*owner)
+    // A runtime takes sizes that read the same to be equal.
+    if (!*owner) {
         *owner = expression;
-    if (((const Expression *)*owner)->form != FORM_NAMED)
         expression->symbol.name = name;
+    }
 }
 
 static Dim intern_compound(Algebra *algebra, uint64_t hash, Expression *key)

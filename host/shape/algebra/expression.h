@@ -151,7 +151,8 @@ Bounds bounds_of_atom(Form form, uint32_t count, const Dim *operands);
 
 // spelling.c
 
-bool spelling_is_identifier(const Name *name);
+// Whether the name can stand in an expression without being read as something else.
+bool spelling_can_hold(const Name *name);
 void spelling_append(Text *text, Dim dim);
 
 #endif

@@ -1,15 +1,38 @@
 // Writes an expression as Python reads it. There *, // and % bind alike and from the left, and a leading minus binds
-// tighter, so a quotient or a remainder has brackets unless it is a whole positive term.
+// tighter, so a quotient or a remainder has brackets unless it is a whole positive term. An input's name is
+// written as it is, in brackets unless it is one word such as `batch` or `p2o.DynamicDimension.0`.
 #include "shape/algebra/expression.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    IDENTIFIER_LIMIT = 128
+    NAME_LIMIT = 128
 };
 
-bool spelling_is_identifier(const Name *name)
+static bool is_word(const Name *name)
+{
+    for (uint32_t at = 0; at < name->size; at++) {
+        unsigned char letter = (unsigned char)name->text[at];
+        if (!isalnum(letter) && letter != '_' && letter != '.' && letter < 0x80)
+            return false;
+    }
+    return true;
+}
+
+static bool fits_in_brackets(const Name *name)
+{
+    int32_t depth = 0;
+    for (uint32_t at = 0; at < name->size && depth >= 0; at++) {
+        if (iscntrl((unsigned char)name->text[at]))
+            return false;
+        depth += (name->text[at] == '(') - (name->text[at] == ')');
+    }
+    return depth == 0;
+}
+
+bool spelling_can_hold(const Name *name)
 {
     static const char *const reserved[] = {
         "min",   "max",    "False",    "None",   "True",  "and",  "as",     "assert",   "async",   "await",
@@ -17,9 +40,8 @@ bool spelling_is_identifier(const Name *name)
         "from",  "global", "if",       "import", "in",    "is",   "lambda", "nonlocal", "not",     "or",
         "pass",  "raise",  "return",   "try",    "while", "with", "yield",
     };
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    if (!name->size || name->size > IDENTIFIER_LIMIT || strspn(name->text, letters) != name->size ||
-        (name->text[0] >= '0' && name->text[0] <= '9'))
+    bool reads_as_number = is_word(name) && (isdigit((unsigned char)name->text[0]) || name->text[0] == '.');
+    if (name->size > NAME_LIMIT || reads_as_number || !fits_in_brackets(name))
         return false;
     for (size_t at = 0; at < COUNT_OF(reserved); at++)
         if (name_is(name, reserved[at]))
@@ -86,7 +108,7 @@ void spelling_append(Text *text, Dim dim)
     if (!expression) {
         text_format(text, "%" PRId64, dim.number);
     } else if (expression->form == FORM_NAMED) {
-        text_append(text, expression->name->text, expression->name->size);
+        text_format(text, is_word(expression->name) ? "%s" : "(%s)", expression->name->text);
     } else if (expression->form == FORM_SUM) {
         append_sum(text, expression);
     } else if (is_division(expression)) {
