@@ -1,5 +1,6 @@
 """The course of one check. Results go to a temporary folder; the user's output is written only once they agree."""
 
+import functools
 import sys
 import tempfile
 from collections.abc import Callable
@@ -9,54 +10,97 @@ from onnxhost._host import HostError, Report, call, file_flags
 from onnxhost.check import CannotRunError, UsageError, Verdict, plain
 from onnxhost.check.compare import Comparer
 from onnxhost.check.graph import Outline
-from onnxhost.check.inputs import Trial, made_up_trials, read_trial
+from onnxhost.check.inputs import Trial, fitted, read_trial
 from onnxhost.check.options import Options, parse
-from onnxhost.check.reference import Judgement, Reference
-from onnxhost.check.runtime import find_provider
+from onnxhost.check.reference import Judgement, RandomModelError, Reference
+from onnxhost.check.runtime import Session, find_provider
+from onnxhost.check.search import Search
+
+TEXT_SUFFIXES = (".onnxtxt", ".onnxtext")
 
 
 def _trial_flags(options: Options, result: Path) -> list[str]:
     """The host's arguments for a run into the temporary folder, where the input's data cannot be reused."""
-    flags = list(zip(options.host_flags[::2], options.host_flags[1::2], strict=True))
-    kept = [word for pair in flags if pair != ("--external-data", "reuse") for word in pair]
+    kept = [flag for flag in options.host_flags if flag != "--external-data=reuse"]
     return [*kept, *file_flags(options.model, result)]
 
 
-def _check_names(trial: Trial, before: Outline, after: Outline) -> None:
-    missing = [name for name in before.inputs | after.inputs if name not in trial.feeds]
-    if missing:
-        raise UsageError(f"{trial.label} has no array for {', '.join(missing)}; it has: {', '.join(trial.feeds)}")
+def _original(options: Options, result: Path) -> Path:
+    """The model as a file that the runtime reads."""
+    if options.model.suffix.lower() not in TEXT_SUFFIXES:
+        return options.model
+    binary = result.with_name("original.onnx")
+    call(["--value-info=keep", *file_flags(options.model, binary)])
+    return binary
 
 
 def _reference(options: Options, given: list[Trial], result: Path) -> Reference:
     """Raises CannotRunError with the whole reason if the model has no outputs that a result could be held to."""
-    before, after = Outline(options.model), Outline(result)
-    if before.random_operators:
-        raise CannotRunError(f"the model has random operators: {', '.join(before.random_operators)}")
-    for trial in given:
-        _check_names(trial, before, after)
-    candidates = [given] if given else made_up_trials(before, after, dict(options.dim), options.seed)
-    comparer = Comparer(options.tolerance, before.has_float16_weights)
+    before, after = Outline(_original(options, result)), Outline(result)
+    given = [fitted(trial, before.inputs | after.inputs) for trial in given]
+    hint = ""
     try:
-        reference = Reference(options.model, candidates, options.provider, comparer)
-    except CannotRunError as failure:
+        session = Session(before.path, options.provider)
         hint = "" if given else " (if random inputs are the cause, give --dim or --inputs)"
+        candidates = [given] if given else Search(session, before, after, dict(options.dim), options.seed).candidates()
+        return Reference(before, session, candidates, options.provider, Comparer(options.tolerance))
+    except CannotRunError as failure:
         raise CannotRunError(f"the model does not run as it is{hint}: {failure}") from failure
-    if not reference.is_repeatable:
-        raise CannotRunError("the model is random: two runs on the same inputs give different outputs")
-    return reference
+    except RandomModelError as failure:
+        reason = "the model is random: two runs on the same inputs give different outputs"
+        if before.random_operators:
+            reason += f"; give --inputs that switch off its random operators: {', '.join(before.random_operators)}"
+        raise CannotRunError(reason) from failure
 
 
 def _culprit(options: Options, report: Report, result: Path, is_wrong: Callable[[Path], bool]) -> str:
-    """Goes through the passes in order. Halving could miss the first, since a later pass may hide a difference."""
-    for number, run in enumerate(report["passes"], 1):
-        if not run["changed"]:
-            continue
-        call([*_trial_flags(options, result), "--stop-after", str(number)])
+    """Goes through the changes in order. Halving could miss the first, since a later pass may hide a difference."""
+    for change in report["changes"]:
+        number, run = change["position"], report["passes"][change["position"] - 1]
+        call([*_trial_flags(options, result), f"--stop-after={number}@{change['round']}"])
         if is_wrong(result):
             label = f" with id '{run['id']}'" if run.get("id") else ""
-            return plain(f"the first pass at fault is '{run['pass']}'{label}, number {number} of those that ran")
+            when = f", in round {change['round']}" if run["rounds"] > 1 else ""
+            return plain(f"the first pass at fault is '{run['pass']}'{label}, number {number} of those that ran{when}")
     return "no single pass could be shown to be at fault"
+
+
+def _show(lines: list[str]) -> None:
+    print(*lines, sep="\n", end="\n" if lines else "", flush=True)
+
+
+def _conclude(
+    reference: Reference, result: Path, blame: Callable[[Callable[[Path], bool]], str]
+) -> tuple[Verdict, str]:
+    """Judges the result as it is, and then as most users run it: with the runtime's optimisations."""
+
+    def fault(judgement: Judgement, optimised: bool) -> tuple[Verdict, str] | None:
+        when = " with onnxruntime's optimisations" * optimised
+        if Verdict.DIFFERENT in judgement.verdicts:
+            culprit = blame(lambda step: Verdict.DIFFERENT in reference.judge(step, optimised=optimised).verdicts)
+            return Verdict.DIFFERENT, f"DIFFERENT{when}: {culprit}"
+        if judgement.failure:
+            culprit = blame(lambda step: bool(reference.judge(step, optimised=optimised).failure))
+            reason = f"the result does not run{when}; {culprit}: {plain(judgement.failure)}"
+            return Verdict.NOT_CHECKED, f"not checked: {reason}"
+        return None
+
+    unoptimised = reference.judge(result)
+    _show(unoptimised.lines)
+    if found := fault(unoptimised, optimised=False):
+        return found
+    optimised = reference.judge(result, optimised=True)
+    if optimised.failure and reference.optimised_outputs is None:
+        _show(["neither the model nor the result runs with onnxruntime's optimisations"])
+    else:
+        _show(optimised.lines if optimised.verdicts - unoptimised.verdicts else [])
+        if found := fault(optimised, optimised=True):
+            return found
+    if unoptimised.verdicts - {Verdict.SAME}:
+        return Verdict.NOT_CHECKED, "not checked: not every output could be compared; try real inputs with --inputs"
+    if len(reference.blank_outputs) == len(reference.outputs[0]):
+        return Verdict.NOT_CHECKED, "not checked: every output is empty or zero; try real inputs with --inputs"
+    return Verdict.SAME, ""
 
 
 def _check(options: Options, result: Path) -> tuple[Verdict, str]:
@@ -69,23 +113,12 @@ def _check(options: Options, result: Path) -> tuple[Verdict, str]:
         reference = _reference(options, given, result)
     except CannotRunError as failure:
         return Verdict.NOT_CHECKED, f"not checked: {plain(failure)}"
-
-    def blame(symptom: Callable[[Judgement], bool]) -> str:
-        return _culprit(options, report, result, lambda model: symptom(reference.judge(model)))
-
-    judgement = reference.judge(result)
-    print(*judgement.lines, sep="\n", end="\n" if judgement.lines else "", flush=True)
-    if Verdict.DIFFERENT in judgement.verdicts:
-        return Verdict.DIFFERENT, f"DIFFERENT: {blame(lambda step: Verdict.DIFFERENT in step.verdicts)}"
-    if judgement.failure:
-        culprit = blame(lambda step: bool(step.failure))
-        return Verdict.NOT_CHECKED, f"not checked: the result does not run; {culprit}: {plain(judgement.failure)}"
-    if judgement.verdicts != {Verdict.SAME}:
-        return Verdict.NOT_CHECKED, "not checked: not every output could be compared; try real inputs with --inputs"
-    return Verdict.SAME, f"same: every output agrees on {options.provider}"
+    verdict, conclusion = _conclude(reference, result, functools.partial(_culprit, options, report, result))
+    blank = f"; empty or zero throughout: {plain(', '.join(reference.blank_outputs))}" * bool(reference.blank_outputs)
+    return verdict, conclusion or f"same: every output agrees on {options.provider}{blank}"
 
 
-def _write_output(options: Options, output: Path) -> None:
+def _write_output(options: Options, output: str) -> None:
     """The host is deterministic, so running it again gives the checked model, with all its care for existing files."""
     call([*options.host_flags, *options.first_run_flags, *file_flags(options.model, output)], options.report)
     print(f"wrote {plain(output)}")

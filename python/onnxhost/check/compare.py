@@ -1,8 +1,8 @@
-"""Compares one output before and after.
+"""Compares one output before and after. It knows nothing of models or pipelines.
 
-A number may differ by `tolerance * (its own size + the output's typical size)`. The second term allows for rounding in
-sums that cancel. The typical size is the median of the non-zero magnitudes, so a few huge values, such as a mask's,
-loosen nothing, and an output of tiny values is held to a tiny error.
+A number's *deviation* is its error as a share of `its own size + the output's typical size`, and may be as large as the
+tolerance. The second term allows for rounding in sums that cancel. The typical size is the median of the non-zero
+magnitudes, so a few huge values, such as a mask's, loosen nothing, and tiny values are held to a tiny error.
 """
 
 from dataclasses import dataclass
@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from onnxhost.check import Verdict
-from onnxhost.check.inputs import Array
-
-TOLERANCES = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-9}
+from onnxhost.check.precision import DOUBLE, PRECISIONS, Precision
+from onnxhost.check.runtime import Array
 
 
 @dataclass
@@ -20,69 +19,92 @@ class Comparison:
     verdict: Verdict
     error: float = 0.0  # the largest absolute one
     problem: str = ""
+    deviations: Array | None = None  # of each element, at most 1; None if the two cannot be laid side by side
+
+
+def _is_real(array: Array) -> bool:
+    return "float" in array.dtype.name
+
+
+def _tensors(value: object) -> list[Array]:
+    if isinstance(value, list):
+        return [tensor for item in value for tensor in _tensors(item)]
+    if isinstance(value, dict):
+        # A map's numbers arrive as Python's floats, though ONNX has them in single precision.
+        items = np.asarray([value[key] for key in sorted(value)])
+        return [items.astype(np.float32) if _is_real(items) else items]
+    return [value] if isinstance(value, np.ndarray) else []
+
+
+def is_blank(value: object) -> bool:
+    """Whether it has nothing but zeros, NaNs, infinities and empty strings, which a wrong model gives as readily."""
+    for tensor in _tensors(value):
+        numbers = tensor.astype(np.float64) if _is_real(tensor) else None
+        if (tensor.astype(bool) if numbers is None else np.isfinite(numbers) & (numbers != 0)).any():
+            return False
+    return True
+
+
+def is_all_nan(value: object) -> bool:
+    tensors = [tensor for tensor in _tensors(value) if tensor.size]
+    return bool(tensors) and all(_is_real(tensor) and np.isnan(tensor).all() for tensor in tensors)
+
+
+def _change_of_form(before: object, after: object) -> str:
+    if type(before) is not type(after):
+        return "the kind of value changed"
+    if isinstance(before, dict) and isinstance(after, dict) and before.keys() != after.keys():
+        return "the keys changed"
+    if isinstance(before, list) and isinstance(after, list):
+        if len(before) != len(after):
+            return f"{len(after)} items, was {len(before)}"
+        return next(filter(None, map(_change_of_form, before, after)), "")
+    for old, new in zip(_tensors(before), _tensors(after), strict=True):
+        if old.dtype != new.dtype and not old.dtype.kind == new.dtype.kind == "U":
+            return f"type {new.dtype}, was {old.dtype}"
+        if old.shape != new.shape:
+            return f"shape {list(new.shape)}, was {list(old.shape)}"
+    return ""
+
+
+def _measure(before: Array, after: Array) -> tuple[Array, float]:
+    """Each element's deviation, and the largest error. Only real numbers can be near: all else is 0 or infinite."""
+    if not _is_real(before):
+        is_numeric = before.dtype.kind not in "OUc"
+        error = np.abs(after.astype(float) - before.astype(float)).max(initial=0) if is_numeric else 0
+        return np.where(before == after, 0, np.inf), float(error)
+    with np.errstate(all="ignore"):
+        before, after = before.astype(np.float64), after.astype(np.float64)
+        sizes = np.where(np.isfinite(before), np.abs(before), 0)
+        typical = np.quantile(sizes[sizes > 0], 0.5) if sizes.any() else 1.0
+        errors = np.where((before == after) | (np.isnan(before) & np.isnan(after)), 0, np.abs(after - before))
+        errors[np.isnan(errors)] = np.inf
+        return (errors / 2) / (sizes / 2 + typical / 2), float(errors.max(initial=0))
 
 
 @dataclass(frozen=True)
 class Comparer:
-    tolerance: float | None = None  # in place of the element type's
-    computes_in_float16: bool = False
+    tolerance: float | None = None  # in place of the precision's
 
-    def compare(self, before: object, after: object) -> Comparison:
-        if isinstance(before, dict) and isinstance(after, dict):
-            if before.keys() != after.keys():
-                return Comparison(Verdict.DIFFERENT, problem="the keys changed")
-            # A map's numbers arrive as Python's floats, though ONNX has them in single precision.
-            before, after = (np.asarray([items[key] for key in sorted(items)]) for items in (before, after))
-            if before.dtype.kind == after.dtype.kind == "f":
-                before, after = before.astype(np.float32), after.astype(np.float32)
-        if type(before) is not type(after):
-            return Comparison(Verdict.DIFFERENT, problem="the kind of value changed")
-        if isinstance(before, list) and isinstance(after, list):
-            return self._compare_sequences(before, after)
-        if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
-            return self._compare_tensors(before, after)
-        if before is None:
-            return Comparison(Verdict.SAME)
-        return Comparison(Verdict.NOT_CHECKED, problem=f"a {type(before).__name__} cannot be compared")
+    def compare(self, before: object, after: object, computed_in: Precision = DOUBLE) -> Comparison:
+        """The tolerance is that of `computed_in` or of the output's own type, whichever is coarser.
 
-    def _compare_sequences(self, before: list[object], after: list[object]) -> Comparison:
-        if len(before) != len(after):
-            return Comparison(Verdict.DIFFERENT, problem=f"{len(after)} items, was {len(before)}")
-        items = [self.compare(old, new) for old, new in zip(before, after, strict=True)]
-        return max(
-            items,
-            key=lambda item: (item.verdict == Verdict.DIFFERENT, item.verdict, item.error),
-            default=Comparison(Verdict.SAME),
-        )
-
-    def _compare_tensors(self, before: Array, after: Array) -> Comparison:
-        if before.dtype != after.dtype:
-            return Comparison(Verdict.DIFFERENT, problem=f"type {after.dtype}, was {before.dtype}")
-        if before.shape != after.shape:
-            return Comparison(Verdict.DIFFERENT, problem=f"shape {list(after.shape)}, was {list(before.shape)}")
-        before, after = before.ravel(), after.ravel()
-        if before.dtype.name in TOLERANCES:
-            wrong, error = self._compare_reals(before, after)
-        else:
-            wrong = before != after
-            is_numeric = before.dtype.kind in "biu"
-            error = float(np.abs(after.astype(float) - before.astype(float)).max(initial=0)) if is_numeric else 0.0
-        if wrong.any():
-            return Comparison(Verdict.DIFFERENT, error, f"{wrong.sum()} of {wrong.size} elements")
-        if before.dtype.kind == "f" and before.size and np.isnan(before).all():
-            return Comparison(Verdict.NOT_CHECKED, problem="every element is NaN, before and after")
-        return Comparison(Verdict.SAME, error)
-
-    def _compare_reals(self, before: Array, after: Array) -> tuple[Array, float]:
-        """Which elements are out of tolerance, and the largest error. NaNs and infinities must match exactly."""
-        by_type = TOLERANCES["float16" if self.computes_in_float16 else before.dtype.name]
-        tolerance = by_type if self.tolerance is None else self.tolerance
-        before, after = before.astype(np.float64), after.astype(np.float64)
-        sizes = np.where(np.isfinite(before), np.abs(before), 0)
-        typical = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
-        with np.errstate(all="ignore"):
-            equal = (before == after) | (np.isnan(before) & np.isnan(after))
-            errors = np.where(equal, 0, np.abs(after - before))
-            errors[np.isnan(errors)] = np.inf
-            wrong = np.isinf(errors) | (errors > tolerance * sizes + tolerance * typical)
-        return wrong, float(errors.max(initial=0))
+        SAME says only that no element differs. Ask is_blank() whether that shows anything.
+        """
+        if problem := _change_of_form(before, after):
+            return Comparison(Verdict.DIFFERENT, problem=problem)
+        if not isinstance(before, np.ndarray | list | dict | None):
+            return Comparison(Verdict.NOT_CHECKED, problem=f"a {type(before).__name__} cannot be compared")
+        parts, largest, wrong = [np.zeros(0, np.float32)], 0.0, 0
+        for old, new in zip(_tensors(before), _tensors(after), strict=True):
+            deviations, error = _measure(old.ravel(), new.ravel())
+            precision = max(computed_in, PRECISIONS.get(old.dtype.name, DOUBLE))
+            wrong += int((deviations > (precision.tolerance if self.tolerance is None else self.tolerance)).sum())
+            largest = max(largest, error)
+            parts.append(np.minimum(deviations, 1).astype(np.float32))
+        deviations = np.concatenate(parts)
+        if wrong:
+            return Comparison(Verdict.DIFFERENT, largest, f"{wrong} of {deviations.size} elements", deviations)
+        if is_all_nan(before):
+            return Comparison(Verdict.NOT_CHECKED, 0, "every element is NaN, before and after", deviations)
+        return Comparison(Verdict.SAME, largest, "", deviations)

@@ -1,20 +1,30 @@
 """What the check needs to know about a model's graph. External weights are never read."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
 
-RANDOM_OPERATORS = {
-    "Bernoulli",
-    "Multinomial",
-    "RandomNormal",
-    "RandomNormalLike",
-    "RandomUniform",
-    "RandomUniformLike",
-}
+from onnxhost.check.runtime import Array
+
 KEEP_THEIR_VALUES = {"Cast", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}
+MOST_KEPT_ELEMENTS = 1 << 14
+
+# onnx also calls an operator non-deterministic if it has a subgraph, as If does, or is defined with one, as AffineGrid
+# is. Those that draw numbers take a seed.
+RANDOM_OPERATORS = {
+    (schema.domain, schema.name)
+    for schema in onnx.defs.get_all_schemas()
+    if schema.node_determinism.name == "NonDeterministic"  # type: ignore[attr-defined]
+    if "seed" in schema.attributes
+}
+
+
+def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+    for attribute in node.attribute:
+        yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
 def _all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
@@ -22,46 +32,95 @@ def _all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
     for nodes in lists:
         for node in nodes:
             yield node
-            for attribute in node.attribute:
-                lists += [graph.node for graph in ([attribute.g] if attribute.HasField("g") else attribute.graphs)]
+            lists += [graph.node for graph in subgraphs(node)]
+
+
+def _constants(model: onnx.ModelProto) -> dict[str, onnx.TensorProto]:
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in _all_nodes(model):
+        tensors |= {tensor.name: tensor for graph in subgraphs(node) for tensor in graph.initializer}
+        if node.op_type == "Constant" and node.attribute and node.output:
+            value = node.attribute[0]
+            is_integer = value.name == "value_int"
+            integer = onnx.helper.make_tensor("", onnx.TensorProto.INT64, [], [value.i])
+            tensors[node.output[0]] = integer if is_integer else value.t
+    return tensors
+
+
+def _small_array(tensor: onnx.TensorProto | None) -> Array | None:
+    if tensor is None or tensor.external_data or math.prod(tensor.dims) > MOST_KEPT_ELEMENTS:
+        return None
+    try:
+        return onnx.numpy_helper.to_array(tensor)
+    except (KeyError, TypeError, ValueError):  # a Constant that is not given as a tensor, or a string not in UTF-8
+        return None
+
+
+def _without_large_weights(path: Path) -> onnx.ModelProto:
+    model = onnx.load(path, format="protobuf", load_external_data=False)
+    for tensor in _constants(model).values():
+        if math.prod(tensor.dims) > MOST_KEPT_ELEMENTS:
+            tensor.CopyFrom(onnx.TensorProto(name=tensor.name, data_type=tensor.data_type, dims=tensor.dims))
+    return onnx.load_model_from_string(model.SerializeToString())  # only a copy lets go of the memory
 
 
 class Outline:
-    """The facts about one model. It keeps no weight."""
+    """The facts about one model. It keeps no large weight."""
 
     def __init__(self, path: Path) -> None:
-        model = onnx.load(path, format="protobuf", load_external_data=False)
-        stored = {tensor.name: tensor for tensor in model.graph.initializer}
-        sparse = {tensor.values.name for tensor in model.graph.sparse_initializer}
-        # Copies, since a part of a message keeps the whole of it alive.
-        self.inputs = {
-            value.name: onnx.TypeProto.FromString(value.type.SerializeToString())
-            for value in model.graph.input
-            if value.name not in stored and value.name not in sparse
-        }
-        self.has_float16_weights = any(tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in stored.values())
-        self.random_operators = sorted({node.op_type for node in _all_nodes(model)} & RANDOM_OPERATORS)
+        self.path = path
+        self.model = _without_large_weights(path)
+        graph = self.model.graph
+        stored = {tensor.name for tensor in [*graph.initializer, *(item.values for item in graph.sparse_initializer)]}
+        self.inputs = {value.name: value.type for value in graph.input if value.name not in stored}
+        operators = {(node.domain.removesuffix("ai.onnx"), node.op_type) for node in _all_nodes(self.model)}
+        self.random_operators = sorted(name for _, name in operators & RANDOM_OPERATORS)
 
-        shapes = {name: list(tensor.dims) for name, tensor in stored.items()}
-        readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
-        for node in _all_nodes(model):
-            if node.op_type == "Constant" and node.attribute and node.output:
-                shapes[node.output[0]] = list(node.attribute[0].t.dims)
+        self._constants = _constants(self.model)
+        self._readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
+        for node in _all_nodes(self.model):
             for name in node.input:
-                readers[name].append(node)
-        # For an input that picks rows of constant tables, as token ids do: the number of rows in the smallest.
-        self.table_rows = {name: min(_table_sizes(name, readers, shapes), default=0) for name in self.inputs}
+                self._readers[name].append(node)
 
+    def small_weights(self) -> dict[str, Array]:
+        """The main graph's initializers that the outline has kept."""
+        arrays = {tensor.name: _small_array(tensor) for tensor in self.model.graph.initializer}
+        return {name: array for name, array in arrays.items() if array is not None}
 
-def _table_sizes(start: str, readers: dict[str, list[onnx.NodeProto]], shapes: dict[str, list[int]]) -> Iterator[int]:
-    names, seen = [start], {start}
-    for name in names:
-        for node in readers[name]:
-            if node.op_type == "Gather" and node.input[1:] == [name]:
-                shape = shapes.get(node.input[0], [])
+    def _uses(self, start: str) -> Iterator[tuple[str, onnx.NodeProto]]:
+        """The nodes that read an input's values, each with the name that it knows them by."""
+        names, seen = [start], {start}
+        for name in names:
+            for node in self._readers[name]:
+                yield name, node
+                if node.op_type in KEEP_THEIR_VALUES and node.input[0] == name:
+                    names += [output for output in node.output if output not in seen]
+                    seen.update(node.output)
+
+    def table_rows(self, input_name: str) -> int:
+        """For an input that picks rows of constant tables, as token ids do: the rows in the smallest. Else 0."""
+        sizes = []
+        for name, node in self._uses(input_name):
+            if node.op_type == "Gather" and node.input[1:] == [name] and node.input[0] in self._constants:
+                shape = self._constants[node.input[0]].dims
                 axis = next((attribute.i for attribute in node.attribute if attribute.name == "axis"), 0)
                 if -len(shape) <= axis < len(shape):
-                    yield shape[axis]
-            elif node.op_type in KEEP_THEIR_VALUES and node.input[0] == name:
-                names += set(node.output) - seen
-                seen.update(node.output)
+                    sizes.append(shape[axis])
+        return min(sizes, default=0)
+
+    def nearby_sizes(self, input_name: str) -> set[int]:
+        """The dimensions of the weights that an input meets first."""
+        operands = {name for _, node in self._uses(input_name) for name in node.input}
+        return {size for name in operands & self._constants.keys() for size in self._constants[name].dims}
+
+    def known_values(self, input_name: str) -> list[object]:
+        """The values that the graph looks for in an input: what Equal compares it with, and a vocabulary's words."""
+        found: list[object] = []
+        for _, node in self._uses(input_name):
+            if node.op_type == "Equal":
+                operands = [_small_array(self._constants.get(name)) for name in node.input]
+                found += [array.item() for array in operands if array is not None and array.size == 1]
+            for attribute in node.attribute:
+                if attribute.name.startswith(("keys_", "cats_")) or attribute.name.endswith("_vocabulary"):
+                    found += [*attribute.ints, *(word.decode(errors="replace") for word in attribute.strings)]
+        return list(dict.fromkeys(found))

@@ -1,25 +1,23 @@
-"""Makes up inputs that a model can run on.
+"""Sets of inputs: read from the user's files, or made up.
 
-ONNX does not say which sizes and values a model accepts. So there are several plans for the sizes, of which the caller
-takes the first that runs, and an integer input is filled by what the graph does with it or else by its name.
+ONNX does not say which values a model accepts, so an input is filled by what the graph does with it, or by its name.
 """
 
-import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import onnx
 
 from onnxhost.check import CannotRunError, UsageError
 from onnxhost.check.graph import Outline
+from onnxhost.check.runtime import NARROW_TYPES, Array, Values
+from onnxhost.check.sizes import tensor_within
 
-Array: TypeAlias = npt.NDArray[Any]
-Dimension: TypeAlias = int | str
+WORDS = ["a", "the", "word", "42"]
 
 
 @dataclass
@@ -27,27 +25,7 @@ class Trial:
     """One set of inputs."""
 
     label: str
-    feeds: dict[str, Array]
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The size of a leading dimension and of the first other one, and how much each further one adds."""
-
-    batch: int
-    size: int
-    step: int
-
-
-# Sizes that all differ show up swapped axes. Some models need equal ones, or multiples of a stride, or a batch of one.
-PLANS = [
-    (Plan(2, 7, 2), Plan(3, 12, 2)),
-    (Plan(2, 7, 0), Plan(3, 12, 0)),
-    (Plan(2, 32, 0), Plan(3, 64, 0)),
-    (Plan(1, 7, 2), Plan(1, 12, 2)),
-    (Plan(1, 32, 0), Plan(1, 64, 0)),
-    (Plan(1, 1, 0), Plan(2, 2, 0)),
-]
+    feeds: Values
 
 
 def read_trial(path: Path) -> Trial:
@@ -61,105 +39,103 @@ def read_trial(path: Path) -> Trial:
         raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _dimensions(name: str, declared: onnx.TypeProto) -> list[Dimension]:
-    """Each dimension as a number or a name. Those with no name share one for each axis."""
-    if not declared.HasField("tensor_type") or not declared.tensor_type.HasField("shape"):
-        raise CannotRunError(f"input '{name}' is not a tensor of a known rank")
-    return [
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param.strip("?") or f"axis{axis}"
-        for axis, dim in enumerate(declared.tensor_type.shape.dim)
-    ]
-
-
-def _shapes(before: Outline, after: Outline) -> tuple[dict[str, list[Dimension]], dict[str, int]]:
-    """The inputs' shapes, narrowed to what the pipeline fixed, and the sizes that this gave to names."""
-    shapes, fixed = {}, {}
-    for name, declared in (before.inputs | after.inputs).items():
-        shapes[name] = _dimensions(name, declared)
-        earlier = before.inputs.get(name, declared)
-        if earlier.tensor_type.HasField("shape"):
-            for old, new in zip(_dimensions(name, earlier), shapes[name], strict=False):
-                if isinstance(old, str) and isinstance(new, int):
-                    fixed[old] = new
-    return shapes, fixed
-
-
-def _sizes(shapes: Mapping[str, list[Dimension]], given: Mapping[str, int], plan: Plan) -> dict[str, int]:
-    leading = {shape[0] for shape in shapes.values() if len(shape) > 1}
-    names = list(dict.fromkeys(dim for shape in shapes.values() for dim in shape if isinstance(dim, str)))
-    sizes, following = {}, plan.size
-    for name in names:
-        sizes[name] = given.get(name, plan.batch if name in leading else following)
-        following += 0 if name in leading else plan.step
-
-    # A decoder's mask covers the cached tokens and the new ones, which exporters call "total" or "past + ...".
-    sums = [name for name in names if re.search(r"total|\+", name)]
-    parts = [name for name in names if name not in sums and name not in leading]
-    past = next((name for name in parts if "past" in name), None)
-    new = next((name for name in parts if "past" not in name), None)
-    if past:
-        for name in sums:
-            sizes[name] = given.get(name, sizes[past] + (sizes[new] if new else 1))
-    return sizes
-
-
-def _integers(name: str, shape: list[int], rows: int, length: int, random: np.random.Generator) -> Array:
-    if "mask" in name:
-        mask = np.ones(shape, np.int64)
-        if len(shape) == 2 and shape[0] > 1 and shape[1] > 2:
-            mask[-1, -2:] = 0
-        return mask
-    if "position" in name and shape:
-        return np.broadcast_to(np.arange(shape[-1]) % (rows or shape[-1] or 1), shape)
-    if rows:
-        return random.integers(0, rows, shape)
-    if "length" in name or name.endswith("_lens"):
-        return np.full(shape, length)
-    # 0 and 1 index almost any table. A single number is more likely a count, where 0 would skip the work.
-    return random.integers(0, 2, shape) if np.prod(shape) > 1 else np.ones(shape)
-
-
-def _values(name: str, element: int, shape: list[int], rows: int, length: int, random: np.random.Generator) -> Array:
-    if element == onnx.TensorProto.STRING:
-        return np.asarray(random.choice(["a", "the", "word", "42"], shape), object)
+def _numpy_type(name: str, element: int) -> np.dtype[Any]:
     try:
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(element)
+        return onnx.helper.tensor_dtype_to_np_dtype(element)
     except KeyError:
         raise CannotRunError(f"input '{name}' has the unknown element type {element}") from None
-    if "mask" in name or dtype.kind == "b" or (dtype.kind in "iu" and (rows or dtype.itemsize > 1)):
-        values = _integers(name, shape, rows, length, random)
-    elif dtype.kind in "iu":
-        values = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, endpoint=True)
-    else:
-        values = random.standard_normal(shape)
-    return np.array(values).astype(dtype, order="C")
 
 
-def made_up_trials(before: Outline, after: Outline, given: Mapping[str, int], seed: int) -> Iterator[list[Trial]]:
-    """Pairs of trials to try in turn. `given` has the sizes that the user chose."""
-    shapes, fixed = _shapes(before, after)
-    names = sorted({dim for shape in shapes.values() for dim in shape if isinstance(dim, str)})
-    for name in given.keys() - names:
-        raise UsageError(
-            f"--dim: the result's inputs have no dimension '{name}'; they have: {', '.join(names) or 'none'}"
-        )
-    types = before.inputs | after.inputs
+def _stored(name: str, declared: onnx.TypeProto, arrays: Values) -> object:
+    """One input from a file's arrays; None if they lack it."""
+    if declared.HasField("optional_type"):
+        return _stored(name, declared.optional_type.elem_type, arrays)
+    if declared.HasField("sequence_type"):
+        items: list[object] = []
+        while (item := _stored(f"{name}.{len(items)}", declared.sequence_type.elem_type, arrays)) is not None:
+            items.append(item)
+        return items or None
+    array = arrays.get(name)
+    if not isinstance(array, np.ndarray) or declared.tensor_type.elem_type not in NARROW_TYPES.values():
+        return array
+    # numpy saves a type that it lacks as plain bytes.
+    dtype = _numpy_type(name, declared.tensor_type.elem_type)
+    if array.dtype.kind in "biuf":
+        return array.astype(dtype)
+    if array.dtype.kind == "V" and array.dtype.itemsize == dtype.itemsize:
+        return array.view(dtype)
+    raise UsageError(f"--inputs: the array for '{name}' is of type {array.dtype}, and not {dtype}")
 
-    def trial(sizes: dict[str, int], number: int) -> Trial:
-        random = np.random.default_rng([seed, number])
-        static = {name: [sizes[d] if isinstance(d, str) else d for d in shape] for name, shape in shapes.items()}
-        length = next((shape[1] for shape in static.values() if len(shape) > 1), 1)
-        feeds = {
-            name: _values(name.lower(), types[name].tensor_type.elem_type, shape, rows, length, random)
-            for name, shape in static.items()
-            for rows in [before.table_rows.get(name, 0)]
-        }
-        described = [f"{name}={size}" for name, size in (fixed | sizes).items()]
-        return Trial(f"random inputs {number}" + (f" ({', '.join(described)})" if described else ""), feeds)
 
-    tried = []
-    for plans in PLANS:
-        pair = [_sizes(shapes, {**fixed, **given}, plan) for plan in plans]
-        if pair not in tried:
-            tried.append(pair)
-            yield [trial(sizes, number) for number, sizes in enumerate(pair, 1)]
+def fitted(trial: Trial, inputs: Mapping[str, onnx.TypeProto]) -> Trial:
+    """A file's arrays as the values that the model takes."""
+    feeds = {name: _stored(name, declared, trial.feeds) for name, declared in inputs.items()}
+    for name, declared in inputs.items():
+        if feeds[name] is None and not declared.HasField("optional_type"):
+            wanted = f"{name}.0, {name}.1 and so on" if declared.HasField("sequence_type") else name
+            raise UsageError(f"{trial.label} has no array for {wanted}; it has: {', '.join(trial.feeds)}")
+    return Trial(trial.label, trial.feeds | feeds)
+
+
+@dataclass(frozen=True)
+class Style:
+    number: int  # of the trial
+    is_positive: bool = False  # real numbers lie between 0 and 1, as pixels and probabilities do
+    takes_other_branch: bool = False  # optionals are absent, and a number is not the first that the graph looks for
+
+
+class Maker:
+    """Makes up the values of one trial."""
+
+    def __init__(self, outline: Outline, shapes: Mapping[str, list[int]], style: Style, seed: int) -> None:
+        self._outline, self._shapes, self._style = outline, shapes, style
+        self._random = np.random.default_rng([seed, style.number])
+
+    def value(self, name: str, declared: onnx.TypeProto) -> object:
+        if declared.HasField("optional_type"):
+            return None if self._style.takes_other_branch else self.value(name, declared.optional_type.elem_type)
+        if declared.HasField("sequence_type"):
+            return [self.value(name, declared.sequence_type.elem_type) for _ in range(self._style.number + 1)]
+        if declared.HasField("map_type"):
+            has_words = declared.map_type.key_type == onnx.TensorProto.STRING
+            keys = self._known(name, str if has_words else int) or (WORDS if has_words else range(4))
+            values = self._tensor(name, declared.map_type.value_type.tensor_type.elem_type, [len(keys)])
+            return dict(zip(keys, values.tolist(), strict=True))
+        tensor = tensor_within(declared)
+        if tensor is None:
+            raise CannotRunError(f"input '{name}' is of a kind that cannot be made up")
+        return self._tensor(name, tensor.elem_type, self._shapes[name])
+
+    def _known(self, name: str, kind: type) -> list[Any]:
+        return [value for value in self._outline.known_values(name) if type(value) is kind]
+
+    def _tensor(self, name: str, element: int, shape: list[int]) -> Array:
+        if element == onnx.TensorProto.STRING:
+            return np.asarray(self._random.choice(self._known(name, str) or WORDS, shape), object)
+        dtype = _numpy_type(name, element)
+        values: Array
+        if "mask" in name.lower():
+            values = np.ones(shape)
+            if len(shape) == 2 and shape[0] > 1 and shape[1] > 2:
+                values[-1, -2:] = 0
+        elif dtype.kind in "iu" and dtype.itemsize == 1 and not self._outline.table_rows(name):
+            values = self._random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, endpoint=True)
+        elif dtype.kind == "b" or "int" in dtype.name:
+            values = self._integers(name, shape)
+        else:
+            values = self._random.random(shape) if self._style.is_positive else self._random.standard_normal(shape)
+        return np.array(values).astype(dtype, order="C")
+
+    def _integers(self, name: str, shape: list[int]) -> Array:
+        rows, lower = self._outline.table_rows(name), name.lower()
+        if "position" in lower and shape:
+            return np.broadcast_to(np.arange(shape[-1]) % (rows or shape[-1] or 1), shape)
+        if rows:
+            return self._random.integers(0, rows, shape)
+        if "length" in lower or lower.endswith("_lens"):
+            return np.full(shape, next((other[1] for other in self._shapes.values() if len(other) > 1), 1))
+        if np.prod(shape) > 1:
+            return self._random.integers(0, 2, shape)  # these index almost any table
+        # A single number is a setting that the graph looks for, or likely a count, where 0 would skip the work.
+        choices = [*(value for value in self._known(name, int) if value), 1, 1]
+        return np.full(shape, choices[self._style.takes_other_branch])

@@ -7,7 +7,7 @@ from pathlib import Path
 HOST_FLAGS = {
     "--pipeline": "FILE|NAME",
     "--passes": "A,B",
-    "--set": "PASS.PARAM=VALUE",
+    "--set": "PASS.PARAM[+]=VALUE",
     "--load": "FILE.so",
     "--plugin-dir": "DIR",
     "--value-info": "MODE",
@@ -16,13 +16,13 @@ HOST_FLAGS = {
     "--timeout": "SECONDS",
 }
 # These change only how a run is shown or how far it goes, so the search for a faulty pass leaves them out.
-FIRST_RUN_FLAGS = {"--stop-after": "PASS|N", "--print-after": "PASS|all"}
+FIRST_RUN_FLAGS = {"--stop-after": "PASS|N[@ROUND]", "--print-after": "PASS|all"}
 FIRST_RUN_SWITCHES = [["--remarks"], ["--no-fork"], ["-q", "--quiet"], ["-v", "--verbose"]]
 
 
 class Options(argparse.Namespace):
     model: Path
-    output: Path | None
+    output: str | None
     report: Path | None
     inputs: list[Path]
     dim: list[tuple[str, int]]
@@ -51,12 +51,12 @@ def tolerance(text: str) -> float:
 
 
 class _PassOn(argparse.Action):
-    """Collects a flag together with its value."""
+    """Collects a flag joined to its value, which may begin with a dash."""
 
     def __call__(
         self, _: argparse.ArgumentParser, options: argparse.Namespace, value: object, flag: str | None = None
     ) -> None:
-        setattr(options, self.dest, [*getattr(options, self.dest), flag, value])
+        setattr(options, self.dest, [*getattr(options, self.dest), f"{flag}={value}"])
 
 
 def _add_host_flags(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +81,7 @@ def parse(arguments: list[str]) -> Options:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("positional", nargs="?", metavar="MODEL", type=Path, help="the model")
     source.add_argument("-i", "--input", "--model_path", dest="model", metavar="MODEL", type=Path, help="the same")
-    add("-o", "--output", "--output_path", metavar="FILE", type=Path, help="write the result, if it passes the check")
+    add("-o", "--output", "--output_path", metavar="FILE", help="write the result, if it passes the check")
     add("--inputs", metavar="FILE.npz", type=Path, action="append", default=[], help="inputs in place of random ones")
     add("--dim", metavar="NAME=SIZE", type=named_size, action="append", default=[], help="a size for random inputs")
     add("--seed", metavar="N", type=size, default=0, help="the seed of the random inputs (default: 0)")
@@ -89,5 +89,7 @@ def parse(arguments: list[str]) -> Options:
     add("--tolerance", metavar="X", type=tolerance, help="the relative error allowed (default: by element type)")
     _add_host_flags(parser)
     options = parser.parse_args(arguments, Options())
+    if options.output == "":
+        parser.error("-o needs the name of a file")
     options.model = options.model or options.positional
     return options
