@@ -351,8 +351,8 @@ def run_case(case: Case, host: Path) -> None:
     text = model_text(case)
     code = int(case.each("EXIT")[-1].text) if case.each("EXIT") else 0
     with tempfile.TemporaryDirectory() as folder:
-        model, result = Path(folder, "model.onnx"), Path(folder, "result.onnx")
-        onnx.save(onnx.parser.parse_model(text), model)
+        model, result = Path(folder, "model.onnxtxt"), Path(folder, "result.onnx")
+        model.write_text(text, encoding="utf-8")
         messages, passes = transform(case, host, model, result, code)
         check_text(case.each("SAYS"), case.each("SAYS-NOT"), messages.replace(folder, "."), ordered=False)
         if code:
