@@ -26,9 +26,9 @@ static void expose(oh_pass *pass, oh_value value)
 }
 
 // The one tensor that is to have the new name, which may have it already; NULL after a failure.
-static oh_value tensor_to_rename(oh_pass *pass, const char *wanted, const char *new_name)
+static oh_value tensor_to_rename(oh_pass *pass, Lookup *lookup, const char *wanted, const char *new_name)
 {
-    Matches matches = lookup_tensors(pass, wanted);
+    Matches matches = lookup_tensors(lookup, wanted);
     oh_value holder = oh_find_value(pass, new_name);
     // After an earlier run the old name is gone, and a glob would match other tensors than it did then.
     if (holder && (!matches.count || (!oh_find_value(pass, wanted) && oh_tag(pass, holder)))) {
@@ -46,7 +46,7 @@ static oh_value tensor_to_rename(oh_pass *pass, const char *wanted, const char *
                 wanted, matches.count, oh_name(pass, matches.values[0]),
                 oh_name(pass, matches.values[matches.count - 1]), new_name);
     else
-        lookup_fail(pass, wanted);
+        lookup_fail(lookup, wanted);
     return NULL;
 }
 
@@ -63,14 +63,29 @@ static void rename_output(oh_pass *pass, oh_value value, const char *new_name)
         oh_applied(pass, oh_producer(pass, value), "renamed '%s' to '%s'", old_name, new_name);
 }
 
-static void expose_named(oh_pass *pass, const char *wanted)
+static void expose_named(oh_pass *pass, Lookup *lookup, Names *old_names, const char *wanted)
 {
-    Matches matches = lookup_tensors(pass, wanted);
+    Matches matches = lookup_tensors(lookup, wanted);
     for (size_t index = 0; index < matches.count; index++)
         expose(pass, matches.values[index]);
     // What `rename` has as well may go by its new name already.
-    if (!matches.count && !oh_field(oh_param(pass, "rename"), wanted))
-        lookup_fail(pass, wanted);
+    if (!matches.count && !names_get(old_names, wanted))
+        lookup_fail(lookup, wanted);
+}
+
+// The tensor for each entry of `rename`.
+static oh_value *tensors_to_rename(oh_pass *pass, Lookup *lookup, const oh_setting *rename)
+{
+    Names *taken = names_new(pass);
+    oh_value *values = oh_alloc(pass, (uint64_t)oh_count(rename) * sizeof *values);
+    for (int32_t index = 0; index < oh_count(rename) && !oh_failed(pass); index++) {
+        values[index] = tensor_to_rename(pass, lookup, rename->items[index]->key, rename->items[index]->text);
+        const char *name = values[index] ? oh_name(pass, values[index]) : "";
+        if (names_get(taken, name))
+            oh_fail(pass, "'rename' gives '%s' two names", name);
+        names_set(taken, name, name);
+    }
+    return values;
 }
 
 static void run(oh_pass *pass)
@@ -81,15 +96,18 @@ static void run(oh_pass *pass)
 
     // Every name means the model as the pass found it, so the renaming comes last.
     const oh_setting *names = oh_param(pass, "names"), *rename = oh_param(pass, "rename");
-    oh_value *renamed = oh_alloc(pass, (uint64_t)oh_count(rename) * sizeof *renamed);
-    for (int32_t index = 0; index < oh_count(rename); index++) {
-        renamed[index] = tensor_to_rename(pass, rename->items[index]->key, rename->items[index]->text);
-        for (int32_t other = 0; other < index && renamed[index]; other++)
-            if (renamed[other] == renamed[index])
-                oh_fail(pass, "'rename' gives '%s' two names", oh_name(pass, renamed[index]));
-    }
+    Lookup lookup = {.pass = pass, .matches = names_new(pass)};
+    Names *old_names = names_new(pass);
     for (int32_t index = 0; index < oh_count(names); index++)
-        expose_named(pass, names->items[index]->text);
+        lookup_want(&lookup, names->items[index]->text);
+    for (int32_t index = 0; index < oh_count(rename); index++) {
+        lookup_want(&lookup, rename->items[index]->key);
+        names_set(old_names, rename->items[index]->key, rename);
+    }
+    lookup_search(&lookup);
+    oh_value *renamed = tensors_to_rename(pass, &lookup, rename);
+    for (int32_t index = 0; index < oh_count(names) && !oh_failed(pass); index++)
+        expose_named(pass, &lookup, old_names, names->items[index]->text);
     for (int32_t index = 0; index < oh_count(rename) && !oh_failed(pass); index++) {
         expose(pass, renamed[index]);
         rename_output(pass, renamed[index], rename->items[index]->text);
@@ -102,13 +120,14 @@ static void check(oh_pass *pass)
     for (int32_t index = 0; index < oh_count(names); index++)
         if (!*names->items[index]->text)
             oh_fail(pass, "names[%d] is empty", index);
+    Names *new_names = names_new(pass);
     for (int32_t index = 0; index < oh_count(rename); index++) {
         const oh_setting *entry = rename->items[index];
         if (!*entry->key || !*entry->text)
             oh_fail(pass, "'rename' has an empty name in '%s=%s'", entry->key, entry->text);
-        for (int32_t other = 0; other < index; other++)
-            if (strcmp(rename->items[other]->text, entry->text) == 0)
-                oh_fail(pass, "'rename' gives the name '%s' twice", entry->text);
+        if (names_get(new_names, entry->text))
+            oh_fail(pass, "'rename' gives the name '%s' twice", entry->text);
+        names_set(new_names, entry->text, entry);
     }
 }
 

@@ -1,7 +1,8 @@
 // Names, globs, and the explanation for one that finds nothing.
 #include "lookup.h"
 
-#include <fnmatch.h>
+#include "lib/globs.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -21,28 +22,54 @@ static const char *split_position(oh_pass *pass, const char *wanted, long long *
     return end == at + 1 || *end ? NULL : oh_format(pass, "%.*s", (int)(at - wanted), wanted);
 }
 
-static Matches match_glob(oh_pass *pass, const char *glob)
+void lookup_want(Lookup *lookup, const char *wanted)
 {
-    oh_buffer found = {0};
+    oh_pass *pass = lookup->pass;
+    if (!is_glob(wanted) || oh_find_value(pass, wanted))
+        return;
+    long long position = 0;
+    const char *glob = split_position(pass, wanted, &position);
+    glob = glob ? glob : wanted;
+    if (names_get(lookup->matches, glob))
+        return;
+    names_set(lookup->matches, glob, oh_alloc(pass, sizeof(oh_buffer)));
+    oh_append(pass, &lookup->globs, (const void *)&glob, sizeof glob);
+}
+
+void lookup_search(Lookup *lookup)
+{
+    oh_pass *pass = lookup->pass;
+    if (!lookup->globs.size)
+        return;
+    const char *const *texts = (const char *const *)lookup->globs.data;
+    Globs *globs = globs_new(pass, texts, lookup->globs.size / sizeof *texts);
     OH_FOR_EACH_NODE_IN (pass, oh_main_graph(pass), node, NULL) {
         for (int32_t index = 0; index < oh_output_count(pass, node); index++) {
             oh_value value = oh_output(pass, node, index);
-            if (value && fnmatch(glob, oh_name(pass, value), 0) == 0)
-                oh_push(pass, &found, value);
+            size_t count = 0;
+            const size_t *found = value ? globs_match(globs, oh_name(pass, value), &count) : NULL;
+            for (size_t match = 0; match < count; match++)
+                oh_push(pass, names_get(lookup->matches, texts[found[match]]), value);
         }
     }
-    return (Matches){found.data, found.size / sizeof(oh_value)};
 }
 
-Matches lookup_tensors(oh_pass *pass, const char *wanted)
+static Matches match_glob(Lookup *lookup, const char *glob)
 {
+    const oh_buffer *found = names_get(lookup->matches, glob);
+    return found ? (Matches){found->data, found->size / sizeof(oh_value)} : (Matches){0};
+}
+
+Matches lookup_tensors(Lookup *lookup, const char *wanted)
+{
+    oh_pass *pass = lookup->pass;
     oh_value *exact = oh_alloc(pass, sizeof *exact);
     *exact = oh_find_value(pass, wanted);
     if (*exact || !is_glob(wanted))
         return (Matches){exact, *exact != NULL};
     long long position = 0;
     const char *glob = split_position(pass, wanted, &position);
-    Matches matches = match_glob(pass, glob ? glob : wanted);
+    Matches matches = match_glob(lookup, glob ? glob : wanted);
     if (!glob)
         return matches;
     if (position < 0)
@@ -102,11 +129,12 @@ static const char *mistaken_kind(oh_pass *pass, const char *wanted)
     return NULL;
 }
 
-void lookup_fail(oh_pass *pass, const char *wanted)
+void lookup_fail(Lookup *lookup, const char *wanted)
 {
+    oh_pass *pass = lookup->pass;
     long long position = 0;
     const char *glob = is_glob(wanted) ? split_position(pass, wanted, &position) : NULL;
-    size_t count = glob ? match_glob(pass, glob).count : 0;
+    size_t count = glob ? match_glob(lookup, glob).count : 0;
     const char *remover = oh_removed_by(pass, wanted), *mistake = mistaken_kind(pass, wanted);
     const char *lack = is_glob(wanted) ? "that matches" : "named";
     const char *nearest = count || remover || mistake ? NULL : nearest_name(pass, wanted);

@@ -2,6 +2,8 @@
 // lacks, a dynamic shape. Where options would mend the model, the error gives them.
 #include "static_shapes.h"
 
+#include "lib/names.h"
+
 // The newest opset that softmax_adapter raises a model to.
 enum {
     HIGHEST_RAISE = 14
@@ -34,17 +36,34 @@ static const char *full_operator_name(oh_pass *pass, oh_node node)
     return *domain ? oh_format(pass, "%s.%s", domain, oh_op_type(pass, node)) : oh_op_type(pass, node);
 }
 
+static Names *table_of(oh_pass *pass, const oh_setting *list)
+{
+    Names *names = names_new(pass);
+    for (int32_t index = 0; index < oh_count(list); index++)
+        names_set(names, list->items[index]->text, list);
+    return names;
+}
+
+// As oh_is_listed_operator(), in a time that does not grow with the list.
+static bool is_listed(oh_pass *pass, oh_node node, Names *list)
+{
+    const char *op_type = oh_op_type(pass, node), *domain = oh_domain(pass, node);
+    return (names_get(list, op_type) && oh_is_op(pass, node, op_type)) ||
+           names_get(list, oh_format(pass, "%s.%s", *domain ? domain : "ai.onnx", op_type));
+}
+
 static bool check_operators(oh_pass *pass)
 {
     const oh_setting *deny = oh_param(pass, "deny"), *allow = oh_param(pass, "allow");
     bool passed = true;
     if (!oh_count(deny) && !oh_count(allow))
         return true;
+    Names *denied = table_of(pass, deny), *allowed = table_of(pass, allow);
     OH_FOR_EACH_NODE (pass, node, NULL) {
         // A call stands for its function's body, which is checked in its turn.
-        if (oh_is_listed_operator(pass, node, deny))
+        if (is_listed(pass, node, denied))
             oh_problem(pass, node, "the operator %s is denied", full_operator_name(pass, node));
-        else if (oh_count(allow) && !oh_callee(pass, node) && !oh_is_listed_operator(pass, node, allow))
+        else if (oh_count(allow) && !oh_callee(pass, node) && !is_listed(pass, node, allowed))
             oh_problem(pass, node, "the operator %s is not among the allowed ones", full_operator_name(pass, node));
         else
             continue;
