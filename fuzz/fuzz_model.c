@@ -1,5 +1,6 @@
 // Reads any bytes as a model, infers its shapes, runs the rocm pipeline and writes the result. Besides crashes, two
 // things count as findings: a bundled pass that breaks a rule of the SDK, and a result that does not read back.
+#include "finding.h"
 #include "io/io.h"
 #include "io/text/print.h"
 #include "ir/naming.h"
@@ -21,20 +22,6 @@ static Catalog catalog;
 static Pipeline pipeline;
 static FILE *nowhere;
 static int output;
-
-static void require(bool condition, const Error *error)
-{
-    if (condition)
-        return;
-    fprintf(stderr, "finding: %s\n", text_string(&error->message));
-    abort();
-}
-
-static void ignore_warning(const char *message, void *context)
-{
-    (void)message;
-    (void)context;
-}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer fixes the signature
 int LLVMFuzzerInitialize(int *count, char ***arguments)

@@ -1,4 +1,4 @@
-"""Writes the fuzzers' first inputs: seeds.py FOLDER makes FOLDER/model and FOLDER/pipeline."""
+"""Writes the fuzzers' first inputs: seeds.py FOLDER makes FOLDER/model, FOLDER/pipeline and FOLDER/text."""
 
 import importlib
 import random
@@ -72,8 +72,14 @@ def pipelines() -> Iterator[bytes]:
         yield f"// a comment\n{loose}".encode("utf-8-sig")
 
 
+def texts() -> Iterator[bytes]:
+    for path in sorted((ROOT / "tests").rglob("*.onnxtxt")):
+        yield path.read_bytes()
+
+
 def main(folder: Path) -> None:
-    for name, contents in {"model": (model.SerializeToString() for model in models()), "pipeline": pipelines()}.items():
+    corpora = {"model": (model.SerializeToString() for model in models()), "pipeline": pipelines(), "text": texts()}
+    for name, contents in corpora.items():
         (folder / name).mkdir(parents=True, exist_ok=True)
         for index, content in enumerate(contents):
             (folder / name / f"seed-{index}").write_bytes(content)

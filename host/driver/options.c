@@ -29,7 +29,7 @@ typedef struct Flag {
 
 // clang-format off
 static const Flag flags[] = {
-    {{"-i", "--input", "--model_path"}, ONCE, FIELD(input), "FILE", "the model (default: standard input)"},
+    {{"-i", "--input", "--model_path"}, ONCE, FIELD(input), "FILE", "the model, binary or text (default: standard input)"},
     {{"-o", "--output", "--output_path"}, ONCE, FIELD(output), "FILE", "the result (default: standard output)"},
     {{"--pipeline"}, ONCE, FIELD(pipeline), "FILE|NAME", "a pipeline file, or an installed pipeline"},
     {{"--passes"}, REPEATED, FIELD(passes), "A,B", "passes with their defaults, in place of a pipeline"},
@@ -43,7 +43,7 @@ static const Flag flags[] = {
     {{"--report"}, ONCE, FIELD(report), "FILE", "write a JSON report, even after a failure"},
     {{"--remarks"}, SWITCH, FIELD(remarks), NULL, "show each rewrite and each skipped node"},
     {{"--dry-run"}, SWITCH, FIELD(dry_run), NULL, "print the plan; run it on a model, but write nothing"},
-    {{"--print"}, SWITCH, FIELD(print), NULL, "write the graph as text in place of the model"},
+    {{"--print"}, SWITCH, FIELD(print), NULL, "write the model as text, less any large weights"},
     {{"--print-after"}, REPEATED, FIELD(printed_after), "PASS|all", "print the graph on standard error after a pass"},
     {{"--timeout"}, SECONDS, FIELD(timeout), "SECONDS", "the most that one pass may take"},
     {{"--no-fork"}, SWITCH, FIELD(no_fork), NULL, "run in one process, for a debugger"},

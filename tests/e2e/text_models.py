@@ -1,8 +1,11 @@
-"""Compares models as far as ONNX's text syntax can tell them apart."""
+"""A model that uses all of ONNX's text syntax, and a way to compare models as far as that syntax tells them apart."""
+
+from pathlib import Path
 
 import onnx
 from onnx import numpy_helper
 
+GRAMMAR = (Path(__file__).parent / "grammar.onnxtxt").read_text(encoding="utf-8")
 UNSPELLED = {"doc_string", "metadata_props", "denotation"}
 HEADERS = (onnx.ModelProto, onnx.FunctionProto)
 

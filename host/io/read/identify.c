@@ -81,12 +81,21 @@ static const char *identify_text(Bytes file)
     return text_signatures[match].what;
 }
 
+// A text model's header or first comment, in either order of bytes and with no mark of it.
+static bool starts_like_utf_16(Bytes file)
+{
+    if (file.size < 4)
+        return false;
+    size_t low = !file.data[0];
+    return (file.data[low] == '<' || file.data[low] == '#') && !file.data[1 - low] && !file.data[3 - low];
+}
+
 static const char *identify(Bytes file)
 {
     for (size_t at = 0; at < COUNT_OF(binary_signatures); at++)
         if (has_at(file, binary_signatures[at].offset, binary_signatures[at].bytes))
             return binary_signatures[at].what;
-    if (file.size >= 4 && (file.data[0] == '<' || file.data[0] == '#') && !file.data[1] && !file.data[3])
+    if (starts_like_utf_16(file))
         return UTF_16;
     // Its header is a 64-bit length, and then JSON.
     if (has_at(file, 8, "{") && memcmp(file.data + 4, "\0\0\0\0", 4) == 0)

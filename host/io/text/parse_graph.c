@@ -102,7 +102,7 @@ static void parse_declarations(Parser *parser, uint32_t field, char close, bool 
     for (bool more = !scan_accept(parser->in, close); more; more = scan_more(parser->in, close)) {
         Extent start = emit_extent(parser->out);
         Bytes name = parse_declaration(parser, field, &dimensions);
-        if (!may_have_data || !scan_accept(parser->in, '='))
+        if (!may_have_data || scan_at(parser->in, "=>") || !scan_accept(parser->in, '='))
             continue;
         if (field != FIELD_GRAPH_INPUT)
             emit_rewind(parser->out, start);

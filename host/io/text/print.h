@@ -9,4 +9,7 @@
 // shape_settle() and naming_finish() first. The caller checks the stream for errors.
 void print_model(FILE *stream, const Model *model);
 
+// Whether a model has so few weights that it is printed whole.
+bool print_is_small(const Model *model);
+
 #endif

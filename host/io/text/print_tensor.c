@@ -1,6 +1,7 @@
 #include "io/text/print_tensor.h"
 
 #include "io/origin.h"
+#include "io/text/print.h"
 #include "io/text/print_literal.h"
 
 #include <inttypes.h>

@@ -11,9 +11,6 @@ enum {
     PRINT_LONGEST_STRING = 1024,
 };
 
-// Whether a model has so few weights that it is printed whole.
-bool print_is_small(const Model *model);
-
 // The elements in braces, as parse_tensor.c reads them; `{}` if they cannot be read, or for a weight unless `is_whole`.
 void print_elements(Text *text, const Tensor *tensor, bool is_whole);
 

@@ -118,12 +118,16 @@ bool scan_accept(Scanner *scanner, char token)
     return true;
 }
 
+bool scan_at(Scanner *scanner, const char *token)
+{
+    const uint8_t *place = scan_place(scanner);
+    return (size_t)(scanner->end - place) >= strlen(token) && memcmp(place, token, strlen(token)) == 0;
+}
+
 void scan_expect(Scanner *scanner, const char *token)
 {
-    size_t size = strlen(token);
-    const uint8_t *place = scan_place(scanner);
-    if ((size_t)(scanner->end - place) >= size && memcmp(place, token, size) == 0) {
-        scanner->at += size;
+    if (scan_at(scanner, token)) {
+        scanner->at += strlen(token);
         return;
     }
     Text quoted = {0};

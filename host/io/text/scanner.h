@@ -27,6 +27,7 @@ uint8_t scan_peek(Scanner *scanner);
 // Where the next token starts.
 const uint8_t *scan_place(Scanner *scanner);
 
+bool scan_at(Scanner *scanner, const char *token);
 bool scan_accept(Scanner *scanner, char token);
 void scan_expect(Scanner *scanner, const char *token);
 
