@@ -109,8 +109,8 @@ static void a_column_counts_characters(void **state)
     (void)state;
     assert_contains(refusal("\xEF\xBB\xBF<doc_string: \"\xC3\xA4\" !"), "line 1, column 18: ");
     assert_contains(refusal("<doc_string:\r\n\t\"\x1b\" !\r\n"), "line 2, column 6: expected ',' or '>', found '!'\n"
-                                                               "   \"\\x1b\" !\n"
-                                                               "          ^");
+                                                                 "   \"\\x1b\" !\n"
+                                                                 "          ^");
 }
 
 static const char *refusal_of_nest(const char *start, const char *open, const char *core, const char *close,
