@@ -49,10 +49,7 @@ def conv_transpose(draw):
 def pool(draw):
     kernel = numbers(draw, 1, 4)
     op_type = draw.choice(["MaxPool", "AveragePool", "LpPool"])
-    attributes = window(draw, kernel)
-    if attributes["auto_pad"] in ("SAME_UPPER", "SAME_LOWER"):
-        attributes["dilations"] = None  # onnxruntime 1.26 fails ONNX's own tests of this
-    node = node_text(op_type, "x", kernel_shape=kernel, ceil_mode=draw.randint(0, 1), **attributes)
+    node = node_text(op_type, "x", kernel_shape=kernel, ceil_mode=draw.randint(0, 1), **window(draw, kernel))
     return parse(f"g (float[n,2,{spatial(draw)}] x) => (y) {{{node}}}", opset=draw.choice([19, 22]), ir_version=10)
 
 

@@ -12,6 +12,18 @@ static void gated(Infer *infer)
     output_tensor(infer, 0, input_element(infer, 0), rank, dims);
 }
 
+// The result has the input's shape, but onnxruntime lets the slope enlarge it.
+static void prelu(Infer *infer)
+{
+    rule_broadcast(infer);
+    const Type *enlarged = infer->outputs[0].type;
+    int32_t rank = type_rank(enlarged) == input_rank(infer, 0) ? input_rank(infer, 0) : RANK_UNKNOWN;
+    Dim *dims = input_leading_dims(infer, 0, rank);
+    for (int32_t axis = 0; axis < rank; axis++)
+        dims[axis] = dim_is_number(dims[axis]) ? dim_agreed(dims[axis], enlarged->dims[axis]) : enlarged->dims[axis];
+    output_tensor(infer, 0, type_element(enlarged), rank, dims);
+}
+
 static void along_axis(Infer *infer, int64_t default_axis)
 {
     int64_t axis = attribute_int(infer, "axis", default_axis);
@@ -53,7 +65,7 @@ static const ShapeRule rules[] = {
     {"LogSoftmax", 13, {1, 1}, {1, 1}, softmax},
     {"Mish", 18, {1, 1}, {1, 1}, rule_like_input},
     {"PRelu", 1, {2, 2}, {1, 1}, rule_like_input},
-    {"PRelu", 7, {2, 2}, {1, 1}, rule_broadcast}, // onnxruntime lets the slope enlarge the input
+    {"PRelu", 7, {2, 2}, {1, 1}, prelu},
     {"Relu", 1, {1, 1}, {1, 1}, rule_like_input},
     {"Selu", 1, {1, 1}, {1, 1}, rule_like_input},
     {"Shrink", 9, {1, 1}, {1, 1}, rule_like_input},

@@ -33,7 +33,17 @@ static void attention(Infer *infer)
         output_tensor(infer, 0, element, RANK_UNKNOWN, NULL);
     OUTPUT_DIMS(infer, 1, element, batch, key.count, total, key.size);
     OUTPUT_DIMS(infer, 2, input_element(infer, 2), batch, value.count, total, value.size);
-    OUTPUT_DIMS(infer, 3, element, batch, query.count, query.length, total);
+    // onnx's inference leaves the past out of the scores unless the node gives both caches.
+    bool is_unclear = input_is_given(infer, 4) && !(node_output(infer->node, 1) && node_output(infer->node, 2));
+    OUTPUT_DIMS(infer, 3, element, batch, query.count, query.length, is_unclear ? dim_unknown() : total);
+}
+
+// Its subgraphs change the scores, but not their shape.
+static void flex_attention(Infer *infer)
+{
+    input_rank_is(infer, 0, 4);
+    input_rank_is(infer, 2, 4);
+    output_resized(infer, 0, input_element(infer, 0), -1, input_dim(infer, 2, 3));
 }
 
 // The state maps a key to a value, for each head of the values.
@@ -64,3 +74,11 @@ static const ShapeRule rules[] = {
 };
 
 RULE_FAMILY(attention_rules, "", rules);
+
+// A later version of a preview may change in any way.
+static const ShapeRule previews[] = {
+    {"FlexAttention", 1, {3, 3}, {1, 1}, flex_attention},
+    {"FlexAttention", 2, {3, 3}, {1, 1}, NULL},
+};
+
+RULE_FAMILY(attention_preview_rules, "ai.onnx.preview", previews);

@@ -36,13 +36,13 @@ static void conv_quantized(Infer *infer)
     convolve(infer, input_element(infer, 7), 3);
 }
 
-// SAME asks for input * stride. onnxruntime gives less where that would take negative padding.
+// SAME asks for input * stride. onnxruntime gives less where that would take negative padding, and onnx's inference
+// adds `output_padding` to it.
 static Dim transposed_size(const Infer *infer, Padding padding, const Slide *slide)
 {
     if (padding != PADDING_SAME)
         return window_coverage(infer, slide);
-    Dim reach = dim_add(infer->algebra, slide->span, slide->output_padding);
-    if (!dim_at_most(infer->algebra, slide->stride, reach))
+    if (!dim_is(slide->output_padding, 0) || !dim_at_most(infer->algebra, slide->stride, slide->span))
         return dim_unknown();
     return dim_multiply(infer->algebra, slide->input, slide->stride);
 }
@@ -60,6 +60,7 @@ static void conv_transpose(Infer *infer)
     // Some exporters put the batch and the channels into `output_shape` too.
     int32_t count = 0;
     const int64_t *wanted = attribute_ints(infer, "output_shape", &count);
+    bool drops_axes = false;
     Dim *dims = infer_dims(infer, window.rank);
     dims[0] = input_dim(infer, 0, 0);
     dims[1] = dim_multiply(infer->algebra, input_dim(infer, 1, 1), dim_number(attribute_int(infer, "group", 1)));
@@ -68,8 +69,10 @@ static void conv_transpose(Infer *infer)
             dims[axis] = transposed_size(infer, window.padding, &window.slides[axis - 2]);
         else if (count == window.rank || count == window.rank - 2)
             dims[axis] = dim_number(wanted[count - window.rank + axis]);
+        // onnx's inference drops the axes from one on that `output_shape` shrinks.
+        drops_axes |= count == window.rank - 2 && input_dim(infer, 0, axis).number > wanted[axis - 2];
     }
-    output_tensor(infer, 0, element, window.rank, dims);
+    output_tensor(infer, 0, element, drops_axes ? RANK_UNKNOWN : window.rank, dims);
 }
 
 // The state holds the samples that the next call's first window reaches back to.

@@ -1,5 +1,6 @@
 // Einsum. Each letter of the equation names a size, and "..." the axes that a term does not name. Between operands both
-// broadcast, as they do in NumPy and onnxruntime.
+// broadcast, as they do in NumPy and onnxruntime. onnx's inference takes a letter's size from its first use, so a 1
+// there that a later operand enlarges leaves the size unknown.
 #include "shape/rules/operands.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct Term {
 typedef struct Sizes {
     Dim of_letter[LETTERS];
     int32_t uses[LETTERS];
+    bool is_first_one[LETTERS];
     int32_t ellipsis_rank; // RANK_UNKNOWN once an operand of unknown rank has "..."
     const Dim *ellipsis;
 } Sizes;
@@ -63,6 +65,8 @@ static bool add_operand(Infer *infer, Sizes *sizes, Term term, int32_t index)
         Dim size = input_dim(infer, index, term.ellipsis >= 0 && at >= term.ellipsis ? at - term.count : at);
         if (sizes->uses[letter])
             size = *infer_broadcast(infer, 1, &sizes->of_letter[letter], 1, &size);
+        else
+            sizes->is_first_one[letter] = dim_is(size, 1);
         sizes->of_letter[letter] = size;
         sizes->uses[letter] = sizes->uses[letter] ? 2 : 1;
     }
@@ -98,12 +102,15 @@ static bool state_result(Infer *infer, const Sizes *sizes, Term term)
         return true;
     Dim *dims = infer_dims(infer, term.count + unnamed);
     for (int32_t at = 0; at < unnamed; at++)
-        dims[term.ellipsis + at] = sizes->ellipsis[at];
+        if (infer->input_count == 1 || !dim_is(sizes->ellipsis[at], 0)) // onnx's inference broadcasts 0 and 1 to 1
+            dims[term.ellipsis + at] = sizes->ellipsis[at];
     for (int32_t at = 0; at < term.count; at++) {
         unsigned char letter = (unsigned char)term.letters[at];
         if (!sizes->uses[letter])
             return false;
-        dims[at < term.ellipsis ? at : at + unnamed] = sizes->of_letter[letter];
+        Dim size = sizes->of_letter[letter];
+        dims[at < term.ellipsis ? at : at + unnamed] =
+            sizes->is_first_one[letter] ? dim_agreed(size, dim_number(1)) : size;
     }
     output_tensor(infer, 0, input_element(infer, 0), term.count + unnamed, dims);
     return true;

@@ -1,8 +1,9 @@
-// The list of built-in rule families. Each is the table at the end of the file of the same name.
+// The list of built-in rule families. Each is a table at the end of the file that its name starts with.
 #include "shape/rule.h"
 
 #define FAMILIES(X)                                                                                                    \
     X(activation_rules)                                                                                                \
+    X(attention_preview_rules)                                                                                         \
     X(attention_rules)                                                                                                 \
     X(binary_rules)                                                                                                    \
     X(control_rules)                                                                                                   \

@@ -96,14 +96,24 @@ static void concat_elements(Infer *infer, int32_t axis)
     output_cells(infer, 0, cells);
 }
 
+static bool is_empty(const Infer *infer, int32_t index)
+{
+    for (int32_t axis = 0; axis < input_rank(infer, index); axis++)
+        if (dim_is(input_dim(infer, index, axis), 0))
+            return true;
+    return false;
+}
+
+// onnxruntime lets the other sizes of an empty operand differ, so they tell nothing unless all operands are empty.
 static void concat(Infer *infer)
 {
     int32_t element = ELEMENT_UNKNOWN;
     int32_t rank = RANK_UNKNOWN;
-    bool has_contents = false;
+    bool has_contents = false, are_all_empty = true;
     for (int32_t index = 0; index < infer->input_count; index++) {
         element = infer_same_element(infer, element, input_element(infer, index));
         has_contents |= input_has_contents(infer, index);
+        are_all_empty &= is_empty(infer, index);
         if (rank == RANK_UNKNOWN)
             rank = input_rank(infer, index);
     }
@@ -112,12 +122,19 @@ static void concat(Infer *infer)
         output_tensor(infer, 0, element, RANK_UNKNOWN, NULL);
         return;
     }
-    Dim *dims = infer_dims(infer, rank);
+    Dim *dims = infer_dims(infer, rank), *required = infer_dims(infer, rank);
     dims[axis] = dim_number(0);
     for (int32_t index = 0; index < infer->input_count && input_rank_is(infer, index, rank); index++) {
+        bool tells = are_all_empty || !is_empty(infer, index);
         for (int32_t at = 0; at < rank; at++) {
             Dim size = input_dim(infer, index, at);
-            dims[at] = at == axis ? dim_add(infer->algebra, dims[at], size) : infer_equal(infer, dims[at], size);
+            if (at == axis) {
+                dims[at] = dim_add(infer->algebra, dims[at], size);
+                continue;
+            }
+            required[at] = infer_equal(infer, required[at], size);
+            if (tells)
+                dims[at] = infer_equal(infer, dims[at], size);
         }
     }
     output_tensor(infer, 0, element, rank, dims);

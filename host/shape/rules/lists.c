@@ -34,6 +34,14 @@ bool list_has_count(Infer *infer, List list, int32_t count, const char *what)
     return list.cells && list.count == count;
 }
 
+bool list_has_negative(List list)
+{
+    for (int32_t at = 0; at < list.count; at++)
+        if (list.cells[at].value.number < 0)
+            return true;
+    return false;
+}
+
 const int64_t *list_axes(Infer *infer, List *list, int32_t rank)
 {
     if (rank == RANK_UNKNOWN || (list->is_given && !list->cells))

@@ -19,6 +19,9 @@ List list_of_either(Infer *infer, int32_t index, const char *name);
 // A contradiction, and false, if the list has another length; false too if its length is unknown.
 bool list_has_count(Infer *infer, List list, int32_t count, const char *what);
 
+// Whether one of the list's elements is known to be negative.
+bool list_has_negative(List list);
+
 // The list as axes counted from the front; all of them if it is not given. NULL unless they are known and in range.
 const int64_t *list_axes(Infer *infer, List *list, int32_t rank);
 

@@ -1,9 +1,9 @@
-// Pools. At the edges of their domain the specification and onnxruntime give different sizes; each case says which
-// size, if any, is stated.
+// Pools. At the edges of their domain the specification, onnx's inference and onnxruntime give different sizes; each
+// case says which size, if any, is stated.
 #include "shape/rules/window.h"
 
-// The specification has no result for a window larger than the padded input. onnxruntime divides the negative travel
-// towards zero, and so pools one row of an image that has only one. It refuses an input with no rows.
+// The specification has no result for a window larger than the padded input. onnx and onnxruntime both divide the
+// negative travel towards zero, and so pool one row of an image that has only one. An input with no rows is refused.
 static Dim size_rounded_down(const Infer *infer, const Slide *slide)
 {
     Algebra *algebra = infer->algebra;
@@ -19,6 +19,7 @@ static Dim size_rounded_down(const Infer *infer, const Slide *slide)
 }
 
 // A last window that would start in the padding is dropped: by the specification from opset 22, by onnxruntime always.
+// Where no window is left, onnx's inference may count one.
 static Dim size_rounded_up(const Infer *infer, const Slide *slide)
 {
     Algebra *algebra = infer->algebra;
@@ -26,19 +27,30 @@ static Dim size_rounded_up(const Infer *infer, const Slide *slide)
     Dim starts_inside = dim_min(algebra, starts, dim_add(algebra, slide->input, slide->pad_before));
     Dim all = dim_ceil_divide(algebra, starts, slide->stride);
     Dim inside = dim_ceil_divide(algebra, starts_inside, slide->stride);
+    if (dim_is(all, 0))
+        return dim_unknown();
     bool drops_at_most_one = dim_at_most(algebra, slide->pad_after, slide->span);
     return infer_is_since(infer, 22) && drops_at_most_one ? inside : dim_agreed(all, inside);
+}
+
+// onnxruntime pads a dilated window as if it had no gaps. And where the stride skips the last rows, `ceil_mode` makes
+// onnx's inference count a window past them before opset 22.
+static Dim same_size(const Infer *infer, const Slide *slide, bool rounds_up)
+{
+    bool may_skip_rows = !dim_at_most(infer->algebra, slide->stride, slide->span);
+    if (slide->has_gaps || (rounds_up && may_skip_rows && !infer_is_since(infer, 22)))
+        return dim_unknown();
+    return dim_ceil_divide(infer->algebra, slide->input, slide->stride);
 }
 
 static Dim pooled_size(Infer *infer, Padding padding, const Slide *slide)
 {
     bool rounds_up = attribute_int(infer, "ceil_mode", 0);
-    // ONNX's own tests have this size for a dilated window too, where onnxruntime 1.26 pads too little.
     if (padding == PADDING_SAME)
-        return dim_ceil_divide(infer->algebra, slide->input, slide->stride);
+        return same_size(infer, slide, rounds_up);
     if (!rounds_up)
         return size_rounded_down(infer, slide);
-    // `ceil_mode` changes VALID only in onnxruntime.
+    // By the specification `ceil_mode` does not change VALID, but for onnx's inference and onnxruntime it does.
     Dim size = size_rounded_up(infer, slide);
     return padding == PADDING_VALID ? dim_agreed(size, window_positions(infer, slide)) : size;
 }

@@ -228,19 +228,25 @@ static const bool *axes_of_size_one(const Infer *infer, const Type *type)
     return flags;
 }
 
+// Before opset 11 the specification has no negative axes: onnx's inference ignores them, and onnxruntime does not.
+static bool are_axes_unclear(const Infer *infer, List axes)
+{
+    return list_has_negative(axes) && !infer_is_since(infer, 11);
+}
+
 static void squeeze(Infer *infer)
 {
     const Type *input = input_type(infer, 0);
     int32_t rank = type_rank(input);
     List axes = list_of_either(infer, 1, "axes");
     output_tensor(infer, 0, type_element(input), RANK_UNKNOWN, NULL);
-    if (rank == RANK_UNKNOWN)
+    if (rank == RANK_UNKNOWN || are_axes_unclear(infer, axes))
         return;
     const bool *removed =
         axes.is_given && axes.count ? list_axis_flags(infer, axes, rank) : axes_of_size_one(infer, input);
     if (!removed) {
-        if (axes.count > 0 && axes.count <= rank)
-            output_tensor(infer, 0, input->element, rank - axes.count, NULL);
+        if (axes.count == 1 && rank > 0) // a longer list may name an axis twice
+            output_tensor(infer, 0, input->element, rank - 1, NULL);
         return;
     }
     Dim *dims = infer_dims(infer, rank);
@@ -261,7 +267,7 @@ static void unsqueeze(Infer *infer)
 {
     const Type *input = input_type(infer, 0);
     List axes = list_of_either(infer, 1, "axes");
-    if (type_rank(input) == RANK_UNKNOWN || !axes.cells || axes.count > LIMIT_RANK) {
+    if (type_rank(input) == RANK_UNKNOWN || !axes.cells || axes.count > LIMIT_RANK || are_axes_unclear(infer, axes)) {
         output_tensor(infer, 0, type_element(input), RANK_UNKNOWN, NULL);
         return;
     }

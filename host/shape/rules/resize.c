@@ -21,9 +21,22 @@ static Dim scaled_size(Algebra *algebra, Dim size, Cell scale)
     return dim_floor_divide(algebra, product, dim_number(scale.denominator));
 }
 
+// Whether only a part of one of `count` listed axes may be resized. The specification then scales the size of that
+// part, while onnx's inference and onnxruntime scale the whole.
+static bool may_crop(Infer *infer, int32_t index, int32_t count)
+{
+    if (!attribute_says(infer, "coordinate_transformation_mode", "", "tf_crop_and_resize"))
+        return false;
+    int32_t given = 0;
+    const double *region = input_reals(infer, 1, &given);
+    return given != 2 * count || region[count + index] - region[index] != 1;
+}
+
 // One scale serves all the listed axes: the least or the greatest of the ratios that `sizes` asks for.
 static void keep_aspect_ratio(Infer *infer, const int64_t *axes, List sizes, Dim *dims)
 {
+    if (list_has_negative(list_of_attribute(infer, "axes"))) // onnxruntime leaves such an axis as it is
+        return;
     bool takes_least = attribute_says(infer, "keep_aspect_ratio_policy", "", "not_larger");
     double scale = takes_least ? INFINITY : 0;
     for (int32_t at = 0; at < sizes.count; at++) {
@@ -58,7 +71,8 @@ static void resize_with(Infer *infer, List scales, List sizes)
             keep_aspect_ratio(infer, axes, sizes, dims);
     } else if (axes && !has_sizes && list_has_count(infer, scales, listed.count, "scales")) {
         for (int32_t at = 0; at < listed.count; at++)
-            dims[axes[at]] = scaled_size(infer->algebra, input_dim(infer, 0, axes[at]), scales.cells[at]);
+            if (!may_crop(infer, at, listed.count))
+                dims[axes[at]] = scaled_size(infer->algebra, input_dim(infer, 0, axes[at]), scales.cells[at]);
     }
     output_tensor(infer, 0, input_element(infer, 0), rank, dims);
 }

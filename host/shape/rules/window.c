@@ -41,6 +41,15 @@ static Padding read_padding(Infer *infer)
     return attribute_says(infer, "auto_pad", "", "VALID") ? PADDING_VALID : PADDING_EXPLICIT;
 }
 
+// The specification forbids `pads` beside `auto_pad`. onnx's inference then goes by the first, and onnxruntime by the
+// second.
+static bool is_padded_twice(Infer *infer, Padding padding, Dim before, Dim after)
+{
+    if (padding == PADDING_VALID)
+        return !dim_is(before, 0) || !dim_is(after, 0);
+    return padding == PADDING_SAME && attribute_length(infer, "pads", ATTRIBUTE_INTS);
+}
+
 bool window_read(Infer *infer, int32_t weights, Window *window)
 {
     int32_t rank = read_rank(infer, weights), count = rank - 2;
@@ -60,13 +69,15 @@ bool window_read(Infer *infer, int32_t weights, Window *window)
     Algebra *algebra = infer->algebra;
     for (int32_t axis = 0; axis < count; axis++) {
         Dim size = infer_equal(infer, kernel[axis], input_dim(infer, weights, axis + 2));
+        bool is_unclear = is_padded_twice(infer, window->padding, pads[axis], pads[count + axis]);
         window->slides[axis] = (Slide){
-            .input = input_dim(infer, 0, axis + 2),
+            .input = is_unclear ? dim_unknown() : input_dim(infer, 0, axis + 2),
             .span = dim_add(algebra, dim_multiply(algebra, dim_subtract(algebra, size, one), dilations[axis]), one),
             .stride = strides[axis],
             .pad_before = window->padding == PADDING_EXPLICIT ? pads[axis] : zero,
             .pad_after = window->padding == PADDING_EXPLICIT ? pads[count + axis] : zero,
             .output_padding = output_padding[axis],
+            .has_gaps = !dim_is(size, 1) && !dim_is(dilations[axis], 1),
         };
     }
     return true;

@@ -13,9 +13,10 @@ typedef enum Padding {
 
 // The window along one spatial axis.
 typedef struct Slide {
-    Dim input;
-    Dim span; // the kernel's size with the gaps that dilation makes
+    Dim input; // unknown where the attributes can be read in two ways
+    Dim span;  // the kernel's size with the gaps that dilation makes
     Dim stride, pad_before, pad_after, output_padding;
+    bool has_gaps;
 } Slide;
 
 typedef struct Window {

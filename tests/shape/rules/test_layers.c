@@ -3,7 +3,7 @@
 
 RULE_CASES(activations_keep_the_shape, {6, "(float16[n,3] x) => (y) { y = Relu(x) }", "float16[n,3]"},
            {13, "(float[n,3] x, float[3] slope) => (y) { y = PRelu(x, slope) }", "float[n,3]"},
-           {13, "(float[n,1] x, float[3] slope) => (y) { y = PRelu(x, slope) }", "float[n,3]"},
+           {13, "(float[n,1] x, float[3] slope) => (y) { y = PRelu(x, slope) }", "float[n,?]"},
            {28, "(float[n,m] a, float[n,4] b) => (y) { y = SwiGLU(a, b) }", "float[n,4]"},
            {13, "(float[n,3] x) => (y) { y = Softmax <axis = 2> (x) }", "!axis 2 is out of range"})
 
@@ -35,7 +35,7 @@ RULE_CASES(einsum_follows_its_equation,
            {13, "(float[b,i,4] p, float[b,4,k] q) => (y) { y = Einsum <equation = \"bij, bjk -> bik\"> (p, q) }",
             "float[b,i,k]"},
            {13, "(float[2,3,4,5] p) => (y) { y = Einsum <equation = \"b...A\"> (p) }", "float[3,4,5,2]"},
-           {13, "(float[1,n] p, float[7,n] q) => (y) { y = Einsum <equation = \"ij,ij->ji\"> (p, q) }", "float[n,7]"},
+           {13, "(float[1,n] p, float[7,n] q) => (y) { y = Einsum <equation = \"ij,ij->ji\"> (p, q) }", "float[n,?]"},
            {13, "(float[3,3] p) => (y) { y = Einsum <equation = \"ii\"> (p) }", "float"},
            {13, "(float[] p) => (y) { y = Einsum <equation = \"...i->...\"> (p) }", "float[]"},
            {13, "(float[3] p) => (y) { y = Einsum <equation = \"i->j\"> (p) }", "!does not fit"},

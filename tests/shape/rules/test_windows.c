@@ -53,12 +53,7 @@ RULE_CASES(ceil_mode_drops_a_window_in_the_padding_from_opset_22,
            {22, "(float[1,1,2] x) => (y) { y = AveragePool <kernel_shape = [1], strides = [2], ceil_mode = 1> (x) }",
             "float[1,1,1]"})
 
-RULE_CASES(other_pools,
-           {22,
-            "(float[1,1,t] x) => (y) "
-            "{ y = AveragePool <kernel_shape = [2], dilations = [2], auto_pad = \"SAME_UPPER\"> (x) }",
-            "float[1,1,t]"},
-           {13, "(float[n,c,h,w] x) => (y) { y = GlobalAveragePool(x) }", "float[n,c,1,1]"},
+RULE_CASES(other_pools, {13, "(float[n,c,h,w] x) => (y) { y = GlobalAveragePool(x) }", "float[n,c,1,1]"},
            {13, "(float[n,c,t] x, int64[n,c,t] i) => (y) { y = MaxUnpool <kernel_shape = [2], strides = [2]> (x, i) }",
             "float[n,c,2*t]"},
            {16, "(float[n,c,h,w] x, float[r,4] b, int64[r] i) => (y) { y = RoiAlign <output_height = 7> (x, b, i) }",
