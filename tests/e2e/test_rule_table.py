@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import onnx
 import pytest
@@ -44,6 +45,17 @@ def test_every_operator_has_its_arity_at_every_opset(table, domain):
     ours, theirs = arities(table["rows"], domain, newest), arities(schema_rows(), domain, newest)
     assert len(theirs) > 50
     assert {key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)} == {}
+
+
+def test_every_version_of_every_operator_has_been_reviewed():
+    lines = Path(__file__).with_name("reviewed_operators.txt").read_text().splitlines()
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    reviewed = {(domain, name): int(version) for domain, version, *names in rows for name in names}
+    assert [
+        (domain, name, since)
+        for domain, name, since, _ in schema_rows()
+        if since > reviewed.get((domain or "ai.onnx", name), 0)
+    ] == []
 
 
 def test_no_version_has_two_rows(table):
