@@ -20,7 +20,9 @@ static void project_and_attend(oh_pass *pass, oh_node node, int32_t element, int
 {
     oh_dim batch = input_dim(pass, node, 0, 0), length = input_dim(pass, node, 0, 1);
     oh_dim heads = size_setting(pass, node, "num_heads");
-    oh_dim head_size = oh_dim_compute(pass, OH_DIVIDE, projected_width(pass, node, 1), heads);
+    // One tensor holds the keys and the values, so it has no one size unless they are equally wide.
+    oh_dim width = agreed(projected_width(pass, node, 1), projected_width(pass, node, 2));
+    oh_dim head_size = oh_dim_compute(pass, OH_DIVIDE, width, heads);
     // Whether a shared buffer keeps its length depends on the execution provider.
     oh_dim total =
         setting(pass, node, "past_present_share_buffer", 0) ? oh_unknown() : appended(pass, node, past, length);
@@ -68,8 +70,13 @@ void multi_head_attention(oh_pass *pass, oh_node node)
     state(pass, 3, element, SHAPE(batch, heads, length, total));
 }
 
+static bool is_cache_quantized(oh_pass *pass, oh_node node)
+{
+    return setting(pass, node, "kv_cache_bit_width", 0) || oh_input(pass, node, 12) || oh_input(pass, node, 13);
+}
+
 // With no key, input 0 holds the heads of the queries, the keys and the values. Input 6 is the length so far, and a
-// cache that is already longer is a buffer that keeps its length.
+// cache that is already longer is a buffer that keeps its length. So does one that holds only a sliding window.
 void group_query_attention(oh_pass *pass, oh_node node)
 {
     int32_t element = input_element(pass, node, 0);
@@ -82,13 +89,15 @@ void group_query_attention(oh_pass *pass, oh_node node)
     state(pass, 0, element, SHAPE(batch, length, oh_dim_compute(pass, OH_MULTIPLY, heads, head_size)));
 
     oh_dim total = oh_known_element(pass, oh_input(pass, node, 6), 0);
+    bool slides = setting(pass, node, "sliding_window_cache", 0);
     for (int32_t index = 1; index <= 2; index++) {
         int32_t past = index + 2;
+        oh_dim capacity = input_dim(pass, node, past, 2);
         if (oh_input(pass, node, past))
             state(pass, index, input_element(pass, node, past),
-                  SHAPE(batch, cached_heads, oh_dim_compute(pass, OH_MAX, input_dim(pass, node, past, 2), total),
+                  SHAPE(batch, cached_heads, slides ? capacity : oh_dim_compute(pass, OH_MAX, capacity, total),
                         input_dim(pass, node, past, 3)));
-        else if (!setting(pass, node, "kv_cache_bit_width", 0))
+        else if (!slides && !is_cache_quantized(pass, node))
             state(pass, index, element, SHAPE(batch, cached_heads, total, head_size));
     }
     state(pass, 3, element, SHAPE(batch, heads, length, oh_unknown()));

@@ -34,6 +34,11 @@ oh_dim size_setting(oh_pass *pass, oh_node node, const char *name)
     return size < 0 ? oh_unknown() : oh_number(size);
 }
 
+oh_dim agreed(oh_dim a, oh_dim b)
+{
+    return oh_same_dim(a, b) ? a : oh_unknown();
+}
+
 Shape broadcast(oh_pass *pass, Shape a, Shape b)
 {
     if (a.rank < 0 || b.rank < 0)

@@ -4,6 +4,8 @@
 
 #include <onnxhost/plugin.h>
 
+#include <stdbool.h>
+
 // The highest rank that these rules work with.
 enum {
     MOST_AXES = 32
@@ -27,6 +29,9 @@ int64_t setting(oh_pass *pass, oh_node node, const char *name, int64_t fallback)
 // An integer attribute as a size; unknown if it is absent.
 oh_dim size_setting(oh_pass *pass, oh_node node, const char *name);
 
+// A size that is known to be both; else unknown.
+oh_dim agreed(oh_dim a, oh_dim b);
+
 Shape broadcast(oh_pass *pass, Shape a, Shape b);
 
 // States an output's type. A negative size is left unknown.
@@ -38,11 +43,36 @@ void quantized_attention(oh_pass *pass, oh_node node);
 void multi_head_attention(oh_pass *pass, oh_node node);
 void group_query_attention(oh_pass *pass, oh_node node);
 
+// layers.c
+void like_input(oh_pass *pass, oh_node node);
+void split_gelu(oh_pass *pass, oh_node node);
+void skip_normalization(oh_pass *pass, oh_node node);
+void skip_group_normalization(oh_pass *pass, oh_node node);
+void layer_normalization(oh_pass *pass, oh_node node);
+void embed(oh_pass *pass, oh_node node);
+void embed_quantized(oh_pass *pass, oh_node node);
+void gather_quantized(oh_pass *pass, oh_node node);
+void quantize(oh_pass *pass, oh_node node);
+void dequantize(oh_pass *pass, oh_node node);
+void quantized_arithmetic(oh_pass *pass, oh_node node);
+void quantized_where(oh_pass *pass, oh_node node);
+void quantized_concat(oh_pass *pass, oh_node node);
+void quantized_lstm(oh_pass *pass, oh_node node);
+
 // products.c
 void fused_matmul(oh_pass *pass, oh_node node);
 void matmul_to_float(oh_pass *pass, oh_node node);
 void matmul_packed(oh_pass *pass, oh_node node);
 void fused_gemm(oh_pass *pass, oh_node node);
 void quantized_gemm(oh_pass *pass, oh_node node);
+
+// windows.c
+void fused_conv(oh_pass *pass, oh_node node);
+void fused_conv_channels_last(oh_pass *pass, oh_node node);
+void conv_channels_last(oh_pass *pass, oh_node node);
+void quantized_conv(oh_pass *pass, oh_node node);
+void pool_channels_last(oh_pass *pass, oh_node node);
+void quantized_pool(oh_pass *pass, oh_node node);
+void quantized_global_pool(oh_pass *pass, oh_node node);
 
 #endif
