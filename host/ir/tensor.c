@@ -1,12 +1,8 @@
-// Making tensors. tensor_read.c reads them, and tensor_sparse.c has all that is special to sparse ones.
+// Making tensors. tensor_read.c reads them; tensor_produced.c and tensor_sparse.c have what is special to those kinds.
 #include "ir/tensor.h"
 
 #include "ir/model.h"
 #include "ir/tensor_sparse.h"
-
-enum {
-    LARGEST_SETTLED = 1024
-};
 
 int64_t tensor_size_of(const Type *type)
 {
@@ -17,7 +13,7 @@ int64_t tensor_size_of(const Type *type)
     return (count * bits + 7) / 8;
 }
 
-static Tensor *tensor_new(Model *model, const Type *type, Storage storage)
+Tensor *tensor_new(Model *model, const Type *type, Storage storage)
 {
     int64_t size = tensor_size_of(type);
     Tensor *tensor = ARENA_NEW(&model->arena, Tensor);
@@ -25,7 +21,7 @@ static Tensor *tensor_new(Model *model, const Type *type, Storage storage)
     tensor->type = type;
     tensor->storage = storage;
     tensor->is_opaque = size < 0 && (type_element(type) != ELEMENT_STRING || type_count(type) < 0);
-    tensor->size = size < 0 ? 0 : (uint64_t)size;
+    tensor->size = tensor->largest = size < 0 ? 0 : (uint64_t)size;
     return tensor;
 }
 
@@ -40,31 +36,6 @@ Tensor *tensor_from_strings(Model *model, const Type *type, const Bytes *strings
 {
     Tensor *tensor = tensor_new(model, type, STORAGE_STRINGS);
     tensor->strings = strings;
-    return tensor;
-}
-
-// Stores a small produced tensor once another is made from it. Otherwise each link of a chain of folded constants
-// would be computed from the chain's start whenever it is read. A failure shows again when the tensor is needed.
-static void settle(Model *model, Tensor *tensor)
-{
-    if (tensor->storage != STORAGE_PRODUCER || tensor->size > LARGEST_SETTLED)
-        return;
-    Error ignored = {0};
-    uint8_t *bytes = arena_alloc(&model->arena, tensor->size);
-    if (tensor_read(tensor, 0, tensor->size, bytes, &ignored)) {
-        tensor->storage = STORAGE_RAW;
-        tensor->bytes = bytes;
-    }
-    error_free(&ignored);
-}
-
-Tensor *tensor_from_producer(Model *model, const Type *type, const Producer *producer)
-{
-    for (size_t at = 0; at < producer->source_count; at++)
-        settle(model, (Tensor *)producer->sources[at]);
-    Tensor *tensor = tensor_new(model, type, STORAGE_PRODUCER);
-    tensor->producer = producer;
-    tensor->produced_as = type;
     return tensor;
 }
 

@@ -13,13 +13,32 @@ typedef enum Storage {
     STORAGE_PRODUCER, // `producer`
 } Storage;
 
-// Makes a tensor's bytes on demand. A row is one index of the first dimension; a scalar has one row.
+// Some bytes of a tensor: `count` runs of `size` bytes, which start `stride` bytes apart.
+typedef struct Region {
+    uint64_t offset, size, count, stride;
+} Region;
+
+static inline Region region_of_range(uint64_t offset, uint64_t size)
+{
+    return (Region){offset, size, 1, size};
+}
+
+typedef struct Pull Pull;
+
+// Makes a tensor's bytes on demand.
 typedef struct Producer {
-    // Fills `out` with whole rows. `sources[i]` holds all the bytes of source i. It may run on any thread.
-    bool (*produce)(const struct Producer *producer, const void *const *sources, uint64_t first_row, uint64_t row_count,
-                    void *out, size_t out_size, Error *error);
+    // Fills `out` with the region's runs, from what it gets of tensor_pull(). It may run on several threads at once.
+    bool (*produce)(const struct Producer *producer, Pull *pull, Region region, void *out);
     const Tensor *const *sources;
     size_t source_count;
+    uint64_t grain;     // in elements: runs start and end on its multiples, or at the tensor's end
+    uint64_t row;       // in elements: it is fastest when asked for many whole rows; 0 if it does not care
+    bool holds_sources; // it needs all their bytes at once
+    bool takes_one_run;
+    bool transposes; // its one source, into rows of `row` elements
+    // Set by tensor_from_producer().
+    uint32_t calls; // its own and those that its pulls lead to, if it pulls each source once
+    uint64_t unit;  // the bytes in the fewest grains that end on a byte
 } Producer;
 
 // Decodes any range of the `raw_data` layout from a form that only the reader knows. It may run on any thread.
@@ -31,16 +50,14 @@ struct Tensor {
     Object object;
     const Type *type; // TYPE_TENSOR, every dimension a number
     Storage storage;
-    bool is_opaque; // see tensor_is_readable()
-    uint64_t size;  // in bytes, laid out as `raw_data`; 0 for strings
+    bool is_opaque;   // see tensor_is_readable()
+    uint64_t size;    // in bytes, laid out as `raw_data`; 0 for strings
+    uint64_t largest; // the size of the largest among it and all that it is made from
     union {
         const uint8_t *bytes;
         const Bytes *strings;
         const Decoder *decoder;
-        struct {
-            const Producer *producer;
-            const Type *produced_as; // the shape whose rows the producer counts, which reshaping leaves alone
-        };
+        const Producer *producer;
         struct {
             const Tensor *values, *indices;
         };
@@ -52,10 +69,15 @@ struct Tensor {
 // The bytes that a tensor of this type takes as `raw_data`; -1 for strings, unknown elements or an overflow.
 int64_t tensor_size_of(const Type *type);
 
+// A tensor whose contents the caller sets.
+Tensor *tensor_new(Model *model, const Type *type, Storage storage);
+
 // The constructors borrow what they are given, which must last as long as the model and agree with the type.
 Tensor *tensor_from_bytes(Model *model, const Type *type, const void *bytes);
 Tensor *tensor_from_strings(Model *model, const Type *type, const Bytes *strings);
-Tensor *tensor_from_producer(Model *model, const Type *type, const Producer *producer);
+
+// The transposition of a transposition has the original's storage, and not the producer.
+Tensor *tensor_from_producer(Model *model, const Type *type, Producer *producer);
 
 // The result is readable only if the indices are int64, flat or coordinates, ascending and within the shape.
 Tensor *tensor_from_sparse(Model *model, const Type *type, const Tensor *values, const Tensor *indices);
@@ -73,21 +95,17 @@ bool tensor_read(const Tensor *tensor, uint64_t offset, size_t size, void *out, 
 // One element of a string tensor.
 Bytes tensor_string(const Tensor *tensor, uint64_t index);
 
-// For reading one tensor in many pieces: a producer's sources are made readable once, off the heap if they are large.
-// It points into itself, so it must not be moved while it is open.
-typedef struct TensorReader {
-    const Tensor *tensor;
-    const void **sources;
-    const void *few_sources[4];
-    struct SourceCache *cache; // holds the sources that are not plain bytes
-} TensorReader;
+// Whether a source that is not plain bytes is made once and held whole while the producer runs, rather than pulled.
+bool producer_holds(const Producer *producer, const Tensor *source);
 
-// Close it even if opening fails.
-bool tensor_reader_open(TensorReader *reader, const Tensor *tensor, Error *error);
-bool tensor_reader_read(const TensorReader *reader, uint64_t offset, size_t size, void *out, Error *error);
-void tensor_reader_close(TensorReader *reader);
+// Whether reading it involves nothing large. A small tensor may be a reduction of a whole weight.
+bool tensor_is_cheap(const Tensor *tensor);
 
-// The bytes in the fewest rows that end on a byte. A range that starts and ends at multiples of it is read in place.
-uint64_t tensor_grain(const Tensor *tensor);
+// Makes a produced tensor now, and keeps its bytes for as long as the model, off the heap if they are many.
+bool tensor_store(Model *model, const Tensor *tensor, Error *error);
+
+// The same if it is small. Otherwise each link of a chain of folded constants would be computed from the chain's start
+// whenever it is read.
+bool tensor_settle(Model *model, const Tensor *tensor, Error *error);
 
 #endif

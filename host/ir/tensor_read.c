@@ -1,207 +1,216 @@
-// Reading a tensor, whatever its storage. A producer needs all the bytes of its sources, which may be produced in
-// turn. Those are made in a cache: each once however many need it, without recursion, and freed after its last use.
+// Reading a tensor, whatever its storage. A producer pulls regions of its sources, whose producers pull theirs in turn,
+// so a chain needs only a buffer for each link. Those buffers form a stack, as the calls do.
+#include "ir/tensor_read.h"
+
 #include "ir/tensor_sparse.h"
-#include "support/mapping.h"
-#include "support/table.h"
 
 #include <string.h>
 
 enum {
-    WORTH_DROPPING = 64 << 10,
     ALIGNMENT = 8, // of the buffer that a producer fills
+    CACHE_LINE = 64,
+    LOOKAHEAD = 16, // runs
+    SHORT_RUN = 256,
+    PANEL = 64, // rows: a transposition reads this many columns at a time, which fills its cache lines
+    SMALL_BLOCK = 64 << 10,
+    BLOCK = 2 << 20,
+    LARGE_BLOCK = 8 << 20,
+    HUGE_BLOCK = 64 << 20,
 };
 
-// A source that is not plain bytes.
-typedef struct Piece {
-    const Tensor *tensor;
-    size_t users;   // that are not yet made
-    size_t visited; // how many of its own sources the search has seen
-    Scratch bytes;
-} Piece;
+typedef struct PullBuffer {
+    Scratch memory;
+    size_t source;            // the index that it was pulled for
+    const Producer *producer; // if not NULL, it holds this range of that one's tensor
+    uint64_t start, end;
+} PullBuffer;
 
-typedef VECTOR(Piece *) Pieces;
-
-typedef struct SourceCache {
-    Map pieces_by_tensor;
-    Pieces pieces; // each after its sources
-} SourceCache;
-
-static size_t source_count(const Tensor *tensor)
+static uint64_t least(uint64_t a, uint64_t b)
 {
-    return tensor->storage == STORAGE_PRODUCER ? tensor->producer->source_count : 0;
+    return a < b ? a : b;
 }
 
-static Piece **piece_slot(SourceCache *cache, const Tensor *tensor)
+static uint64_t most(uint64_t a, uint64_t b)
 {
-    return (Piece **)map_slot(&cache->pieces_by_tensor, &tensor->object.serial, sizeof tensor->object.serial);
+    return a > b ? a : b;
 }
 
-static void list_pieces(SourceCache *cache, const Tensor *tensor)
+// A whole panel where the blocks then stay small beside the weight. Each link of a chain has a buffer of its own, which
+// is larger than the block where the chain shrinks its source.
+uint64_t tensor_block_size(const Tensor *tensor, size_t at_once)
 {
-    Piece root = {.tensor = tensor};
-    Pieces path = {0};
-    VECTOR_PUSH(&path, &root);
-    while (path.count) {
-        Piece *piece = path.items[path.count - 1];
-        if (piece->visited == source_count(piece->tensor)) {
-            if (--path.count)
-                VECTOR_PUSH(&cache->pieces, piece);
-            continue;
-        }
-        const Tensor *source = piece->tensor->producer->sources[piece->visited++];
-        if (source->storage == STORAGE_RAW)
-            continue;
-        Piece **slot = piece_slot(cache, source);
-        if (!*slot) {
-            *slot = ARENA_NEW(&cache->pieces_by_tensor.arena, Piece);
-            (*slot)->tensor = source;
-            VECTOR_PUSH(&path, *slot);
-        }
-        (*slot)->users++;
-    }
-    VECTOR_FREE(&path);
-}
-
-static void gather_sources(TensorReader *reader, SourceCache *cache)
-{
-    size_t count = source_count(reader->tensor);
-    reader->sources = reader->few_sources;
-    if (count > COUNT_OF(reader->few_sources))
-        reader->sources = (const void **)memory_new(count, sizeof *reader->sources);
-    for (size_t at = 0; at < count; at++) {
-        const Tensor *source = reader->tensor->producer->sources[at];
-        reader->sources[at] = source->storage == STORAGE_RAW ? source->bytes : (*piece_slot(cache, source))->bytes.data;
-    }
-}
-
-static void release_sources(TensorReader *reader, SourceCache *cache)
-{
-    if (!reader->sources)
-        return;
-    for (size_t at = 0; at < source_count(reader->tensor); at++) {
-        const Tensor *source = reader->tensor->producer->sources[at];
-        if (source->storage != STORAGE_RAW) {
-            Piece *piece = *piece_slot(cache, source);
-            if (!--piece->users)
-                scratch_free(&piece->bytes);
-        } else if (source->size >= WORTH_DROPPING) {
-            mapping_drop(source->file, source->bytes, source->size);
-        }
-    }
-    if (reader->sources != reader->few_sources)
-        free((void *)reader->sources);
-}
-
-static bool make_piece(SourceCache *cache, Piece *piece, Error *error)
-{
-    TensorReader reader = {.tensor = piece->tensor};
-    gather_sources(&reader, cache);
-    bool made = scratch_new(&piece->bytes, piece->tensor->size, error) &&
-                tensor_reader_read(&reader, 0, piece->tensor->size, piece->bytes.data, error);
-    release_sources(&reader, cache);
-    return made;
-}
-
-bool tensor_reader_open(TensorReader *reader, const Tensor *tensor, Error *error)
-{
-    *reader = (TensorReader){.tensor = tensor};
-    for (size_t at = 0; !reader->cache && at < source_count(tensor); at++)
-        if (tensor->producer->sources[at]->storage != STORAGE_RAW)
-            reader->cache = memory_new(1, sizeof *reader->cache);
-    if (reader->cache) {
-        list_pieces(reader->cache, tensor);
-        for (size_t at = 0; at < reader->cache->pieces.count; at++)
-            if (!make_piece(reader->cache, reader->cache->pieces.items[at], error))
-                return false;
-    }
-    gather_sources(reader, reader->cache);
-    return true;
-}
-
-void tensor_reader_close(TensorReader *reader)
-{
-    SourceCache *cache = reader->cache;
-    release_sources(reader, cache);
-    if (cache) {
-        for (size_t at = 0; at < cache->pieces.count; at++)
-            scratch_free(&cache->pieces.items[at]->bytes);
-        VECTOR_FREE(&cache->pieces);
-        map_free(&cache->pieces_by_tensor);
-        free(cache);
-    }
-    *reader = (TensorReader){0};
-}
-
-// How a produced tensor that is not empty divides into runs of rows that end on a byte.
-typedef struct Grain {
-    uint64_t size, rows, all_rows;
-} Grain;
-
-static Grain grain_of(const Tensor *tensor)
-{
-    const Type *type = tensor->produced_as;
-    Grain grain = {.rows = 1, .all_rows = type->rank ? (uint64_t)type->dims[0].number : 1};
-    uint64_t bits = (uint64_t)element_bits(type->element);
-    for (int32_t axis = 1; axis < type->rank; axis++)
-        bits *= (uint64_t)type->dims[axis].number;
-    for (; bits % 8; bits *= 2)
-        grain.rows *= 2;
-    grain.size = bits / 8;
-    return grain;
-}
-
-uint64_t tensor_grain(const Tensor *tensor)
-{
-    return tensor->storage == STORAGE_PRODUCER && tensor->size ? grain_of(tensor).size : 1;
-}
-
-static bool read_produced(const TensorReader *reader, uint64_t offset, size_t size, void *out, Error *error)
-{
-    const Tensor *tensor = reader->tensor;
+    if (tensor->storage != STORAGE_PRODUCER || !tensor->size)
+        return BLOCK;
     const Producer *producer = tensor->producer;
-    Grain grain = grain_of(tensor);
-    uint64_t first = offset / grain.size;
-    uint64_t end = (offset + size + grain.size - 1) / grain.size;
-    uint64_t start = first * grain.size;
-    uint64_t whole = (end * grain.size < tensor->size ? end * grain.size : tensor->size) - start;
-    uint64_t first_row = first * grain.rows;
-    uint64_t row_count = (end * grain.rows < grain.all_rows ? end * grain.rows : grain.all_rows) - first_row;
-    if (whole == size && (uintptr_t)out % ALIGNMENT == 0)
-        return producer->produce(producer, reader->sources, first_row, row_count, out, size, error);
+    uint64_t shrinking = producer->holds_sources ? 1 : tensor->largest / tensor->size;
+    uint64_t usual = most(BLOCK / shrinking / producer->calls, SMALL_BLOCK);
+    uint64_t share = least(most(tensor->size * shrinking / 2 / at_once, LARGE_BLOCK), HUGE_BLOCK);
+    uint64_t largest = most(share / shrinking / producer->calls, usual);
+    uint64_t row = most(producer->row * (uint64_t)element_bits(tensor->type->element) / 8, 1);
+    uint64_t size = largest;
+    if (row <= largest / PANEL)
+        size = most(usual / (row * PANEL), 1) * row * PANEL;
+    else if (row <= largest)
+        size = largest / row * row;
+    return most(size / producer->unit, 1) * producer->unit;
+}
 
-    Scratch rows = {0};
-    bool produced = scratch_new(&rows, whole, error) &&
-                    producer->produce(producer, reader->sources, first_row, row_count, rows.data, whole, error);
-    if (produced)
-        memcpy(out, rows.data + (offset - start), size);
-    scratch_free(&rows);
+// Runs that lie far apart are not foreseen by the processor, so we ask for them early. That goes on past the region,
+// where the next one is likely to be.
+static void gather(Bytes whole, Region region, uint8_t *out)
+{
+    for (uint64_t run = 0, offset = region.offset; run < region.count; run++, offset += region.stride) {
+        uint64_t ahead = offset + LOOKAHEAD * region.stride;
+        if (region.size <= SHORT_RUN && ahead <= whole.size - region.size) {
+            for (uint64_t at = 0; at < region.size; at += CACHE_LINE)
+                __builtin_prefetch(whole.data + ahead + at);
+            __builtin_prefetch(whole.data + ahead + region.size - 1); // an unaligned run has one more line
+        }
+        memcpy(out + run * region.size, whole.data + offset, region.size);
+    }
+}
+
+static size_t push_buffer(PullBuffers *buffers)
+{
+    if (buffers->used == buffers->stack.count)
+        VECTOR_PUSH(&buffers->stack, (PullBuffer){0});
+    return buffers->used++;
+}
+
+// Forgets what a buffer held, and gives it room. NULL on failure.
+static uint8_t *prepare_buffer(PullBuffer *buffer, uint64_t size, Error *error)
+{
+    buffer->producer = NULL;
+    if (buffer->memory.size >= size)
+        return buffer->memory.data;
+    scratch_free(&buffer->memory);
+    return scratch_new(&buffer->memory, size, error) ? buffer->memory.data : NULL;
+}
+
+void pull_buffers_free(PullBuffers *buffers)
+{
+    for (size_t at = 0; at < buffers->stack.count; at++)
+        scratch_free(&buffers->stack.items[at].memory);
+    VECTOR_FREE(&buffers->stack);
+}
+
+static bool call_producer(const Pull *outer, const Producer *producer, Region region, void *out)
+{
+    Pull pull = {outer->open, outer->buffers, outer->buffers->used, outer->error};
+    bool produced = producer->produce(producer, &pull, region, out);
+    pull.buffers->used = pull.first_buffer;
     return produced;
 }
 
-bool tensor_reader_read(const TensorReader *reader, uint64_t offset, size_t size, void *out, Error *error)
+static bool can_produce_in_place(const Tensor *tensor, Region region, const void *out)
 {
-    const Tensor *tensor = reader->tensor;
+    const Producer *producer = tensor->producer;
+    if ((uintptr_t)out % ALIGNMENT || region.offset % producer->unit)
+        return false;
+    if (region.count == 1)
+        return region.size % producer->unit == 0 || region.offset + region.size == tensor->size;
+    return !producer->takes_one_run && region.size % producer->unit == 0 && region.stride % producer->unit == 0;
+}
+
+// Makes the whole units that a range lies in. They stay in their buffer, since the next range is often among them.
+static bool produce_around(const Pull *pull, const Tensor *tensor, uint64_t offset, uint64_t size, void *out)
+{
+    const Producer *producer = tensor->producer;
+    PullBuffers *buffers = pull->buffers;
+    size_t index = push_buffer(buffers);
+    PullBuffer *buffer = &buffers->stack.items[index];
+    if (buffer->producer != producer || offset < buffer->start || offset + size > buffer->end) {
+        buffer->start = offset / producer->unit * producer->unit;
+        buffer->end = least((offset + size + producer->unit - 1) / producer->unit * producer->unit, tensor->size);
+        Region around = region_of_range(buffer->start, buffer->end - buffer->start);
+        uint8_t *memory = prepare_buffer(buffer, around.size, pull->error);
+        bool produced = memory && call_producer(pull, producer, around, memory);
+        buffer = &buffers->stack.items[index];
+        buffer->producer = produced ? producer : NULL;
+    }
+    if (buffer->producer)
+        memcpy(out, buffer->memory.data + (offset - buffer->start), size);
+    buffers->used = index;
+    return buffer->producer != NULL;
+}
+
+static bool read_run(const Pull *pull, const Tensor *tensor, uint64_t offset, uint64_t size, uint8_t *out)
+{
+    if (tensor->storage == STORAGE_SPARSE)
+        return sparse_read(tensor, offset, size, out, pull->error);
+    if (tensor->storage == STORAGE_FIELDS)
+        tensor->decoder->decode(tensor->decoder, offset, size, out);
+    else if (tensor->storage == STORAGE_RAW)
+        memcpy(out, tensor->bytes + offset, size);
+    else if (can_produce_in_place(tensor, region_of_range(offset, size), out))
+        return call_producer(pull, tensor->producer, region_of_range(offset, size), out);
+    else
+        return produce_around(pull, tensor, offset, size, out);
+    return true;
+}
+
+static bool read_region(const Pull *pull, const Tensor *tensor, Region region, uint8_t *out)
+{
+    if (tensor->storage == STORAGE_PRODUCER && can_produce_in_place(tensor, region, out))
+        return call_producer(pull, tensor->producer, region, out);
+    for (uint64_t run = 0; run < region.count; run++)
+        if (!read_run(pull, tensor, region.offset + run * region.stride, region.size, out + run * region.size))
+            return false;
+    return true;
+}
+
+static PullBuffer *buffer_for_source(Pull *pull, size_t source)
+{
+    PullBuffers *buffers = pull->buffers;
+    size_t index = pull->first_buffer;
+    while (index < buffers->used && buffers->stack.items[index].source != source)
+        index++;
+    if (index == buffers->used)
+        push_buffer(buffers);
+    buffers->stack.items[index].source = source;
+    return &buffers->stack.items[index];
+}
+
+const void *tensor_pull(Pull *pull, const Producer *producer, size_t source, Region region)
+{
+    static const uint64_t nothing;
+    if (!region.size || !region.count)
+        return &nothing;
+    if (region.count == 1 || region.stride == region.size)
+        region = region_of_range(region.offset, region.size * region.count);
+    const Tensor *tensor = producer->sources[source];
+    const uint8_t *whole = tensor_held_bytes(pull->open, tensor);
+    uint64_t alignment = least(most((uint64_t)element_bits(tensor->type->element) / 8, 1), ALIGNMENT);
+    if (whole && region.count == 1 && (uintptr_t)(whole + region.offset) % alignment == 0)
+        return whole + region.offset;
+    uint8_t *out = prepare_buffer(buffer_for_source(pull, source), region.size * region.count, pull->error);
+    if (out && whole)
+        gather((Bytes){whole, tensor->size}, region, out);
+    return out && (whole || read_region(pull, tensor, region, out)) ? out : NULL;
+}
+
+bool tensor_read_open(const OpenTensor *open, PullBuffers *buffers, const Tensor *tensor, uint64_t offset,
+                      uint64_t size, void *out, Error *error)
+{
     if (tensor->is_opaque)
         return FAIL(error, STATUS_MODEL, "a tensor's data disagrees with its type and dimensions, so it is not read");
     if (offset > tensor->size || size > tensor->size - offset)
         return FAIL(error, STATUS_MODEL, "cannot read past the end of a tensor of %zu bytes", (size_t)tensor->size);
-    if (!size)
-        return true;
-    if (tensor->storage == STORAGE_PRODUCER)
-        return read_produced(reader, offset, size, out, error);
-    if (tensor->storage == STORAGE_SPARSE)
-        return sparse_read(tensor, offset, size, out, error);
-    if (tensor->storage == STORAGE_FIELDS)
-        tensor->decoder->decode(tensor->decoder, offset, size, out);
-    else
-        memcpy(out, tensor->bytes + offset, size);
+    Pull pull = {open, buffers, 0, error};
+    uint64_t step = tensor_block_size(tensor, 1);
+    for (uint64_t done = 0; done < size; done += step)
+        if (!read_run(&pull, tensor, offset + done, least(step, size - done), (uint8_t *)out + done))
+            return false;
     return true;
 }
 
 bool tensor_read(const Tensor *tensor, uint64_t offset, size_t size, void *out, Error *error)
 {
-    TensorReader reader;
-    bool read = tensor_reader_open(&reader, tensor, error) && tensor_reader_read(&reader, offset, size, out, error);
-    tensor_reader_close(&reader);
+    OpenTensor open;
+    PullBuffers buffers = {0};
+    bool read =
+        tensor_open(&open, tensor, error) && tensor_read_open(&open, &buffers, tensor, offset, size, out, error);
+    tensor_close(&open);
+    pull_buffers_free(&buffers);
     return read;
 }

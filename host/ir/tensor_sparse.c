@@ -3,6 +3,7 @@
 #include "ir/tensor_sparse.h"
 
 #include "ir/model.h"
+#include "ir/tensor_read.h"
 #include "support/limits.h"
 
 #include <string.h>
@@ -148,14 +149,13 @@ typedef struct Flattener {
     const Tensor *sparse;
 } Flattener;
 
-static bool produce_positions(const Producer *producer, const void *const *sources, uint64_t first_row,
-                              uint64_t row_count, void *out, size_t out_size, Error *error)
+static bool produce_positions(const Producer *producer, Pull *pull, Region region, void *out)
 {
-    (void)sources;
-    (void)out_size;
+    uint64_t first = region.offset / sizeof(int64_t);
+    uint64_t count = region.size / sizeof(int64_t);
     Batch batch;
-    for (uint64_t done = 0; done < row_count; done += batch.count) {
-        if (!read_batch(((const Flattener *)producer)->sparse, first_row + done, row_count - done, &batch, error))
+    for (uint64_t done = 0; done < count; done += batch.count) {
+        if (!read_batch(((const Flattener *)producer)->sparse, first + done, count - done, &batch, pull->error))
             return false;
         memcpy((uint8_t *)out + done * sizeof(int64_t), batch.positions, batch.count * sizeof(int64_t));
     }
@@ -167,7 +167,7 @@ const Tensor *sparse_flat_indices(Model *model, const Tensor *tensor)
     if (!has_coordinates(tensor))
         return tensor->indices;
     Flattener *flattener = ARENA_NEW(&model->arena, Flattener);
-    *flattener = (Flattener){{.produce = produce_positions}, tensor};
+    *flattener = (Flattener){{.produce = produce_positions, .takes_one_run = true}, tensor};
     const Type *type = type_tensor(model, ELEMENT_INT64, 1, tensor->values->type->dims);
     return tensor_from_producer(model, type, &flattener->producer);
 }

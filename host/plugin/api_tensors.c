@@ -1,4 +1,4 @@
-// <onnxhost/tensors.h>: reading tensors, making them, and the bridge to a plugin's producers.
+// <onnxhost/tensors.h>: reading tensors and making them.
 #include "plugin/session.h"
 #include "support/limits.h"
 
@@ -37,12 +37,13 @@ static uint64_t api_tensor_size(oh_pass *pass, oh_tensor handle)
 
 static void api_read_tensor(oh_pass *pass, oh_tensor handle, uint64_t offset, uint64_t size, void *out)
 {
+    Session *session = session_of(pass);
     const Tensor *tensor = AS_READABLE(pass, handle);
     if (tensor && REQUIRE(pass, tensor->type->element != ELEMENT_STRING, "the tensor holds strings") &&
         REQUIRE(pass, offset <= tensor->size && size <= tensor->size - offset,
                 "%" PRIu64 " bytes at %" PRIu64 " lie outside a tensor of %" PRIu64, size, offset, tensor->size) &&
-        size && REQUIRE(pass, out, "the buffer is NULL"))
-        tensor_read(tensor, offset, size, out, session_of(pass)->error);
+        size && REQUIRE(pass, out, "the buffer is NULL") && tensor_settle(session->model, tensor, session->error))
+        readings_read(&session->readings, tensor, offset, size, out, session->error);
 }
 
 static oh_bytes api_tensor_string(oh_pass *pass, oh_tensor handle, int64_t index)
@@ -107,6 +108,15 @@ static oh_tensor api_make_tensor(oh_pass *pass, int32_t element, int32_t rank, c
     return (oh_tensor)tensor_from_strings(model, type, strings);
 }
 
+// The parts of a sparse tensor are read a few entries at a time, and a chain would be opened again for each few.
+static bool store_chain(Session *session, const Tensor *part)
+{
+    for (size_t at = 0; part->storage == STORAGE_PRODUCER && at < part->producer->source_count; at++)
+        if (part->producer->sources[at]->storage != STORAGE_RAW)
+            return tensor_store(session->model, part, session->error);
+    return true;
+}
+
 static oh_tensor api_make_sparse_tensor(oh_pass *pass, int32_t rank, const int64_t *sizes, oh_tensor values_handle,
                                         oh_tensor indices_handle)
 {
@@ -121,7 +131,8 @@ static oh_tensor api_make_sparse_tensor(oh_pass *pass, int32_t rank, const int64
     if (!REQUIRE(pass,
                  are_dense && are_listed && of_indices->element == ELEMENT_INT64 && values->type->rank == 1 &&
                      dim_same(values->type->dims[0], of_indices->dims[0]),
-                 "it needs N values and int64 indices of shape [N] or [N,%d]", rank))
+                 "it needs N values and int64 indices of shape [N] or [N,%d]", rank) ||
+        !store_chain(session_of(pass), values) || !store_chain(session_of(pass), indices))
         return NULL;
     Tensor *tensor = tensor_from_sparse(session_of(pass)->model, type, values, indices);
     return REQUIRE(pass, tensor_is_readable(tensor), "the indices must ascend within the shape") ? (oh_tensor)tensor
@@ -146,41 +157,13 @@ static oh_producer_info adopt_descriptor(const oh_producer_info *given)
     return info;
 }
 
-typedef struct PluginProducer {
-    Producer producer;
-    int32_t (*produce)(const oh_request *request);
-    const void *context;
-    const Activity *activity;
-} PluginProducer;
-
-static bool call_producer(const Producer *producer, const void *const *sources, uint64_t first_row, uint64_t row_count,
-                          void *out, size_t out_size, Error *error)
+static bool traits_fit(const oh_producer_info *info, const Type *type)
 {
-    const PluginProducer *own = (const PluginProducer *)producer;
-    oh_request request = {sizeof request, own->context, sources, first_row, row_count, out, out_size};
-    const Activity *outer = activity_enter(own->activity);
-    int32_t code = own->produce(&request);
-    activity_leave(outer);
-    return code == 0 || FAIL(error, STATUS_PLUGIN, "pass '%s' (%s) failed in a weight producer, which returned %d",
-                             own->activity->name, own->activity->file, code);
-}
-
-static const Producer *copy_producer(Session *session, const oh_producer_info *info)
-{
-    Arena *arena = &session->model->arena;
-    if (!session->producing) {
-        Activity activity = {session->run->plugin->path, session->run->info->name, PHASE_PRODUCER};
-        session->producing = arena_copy(arena, &activity, sizeof activity);
-    }
-    PluginProducer *own = ARENA_NEW(arena, PluginProducer);
-    const Tensor **sources = ARENA_ARRAY(arena, const Tensor *, info->source_count);
-    for (size_t index = 0; index < info->source_count; index++)
-        sources[index] = (const Tensor *)info->sources[index];
-    void *context = session_align(arena, info->context_size);
-    if (info->context_size)
-        memcpy(context, info->context, info->context_size);
-    *own = (PluginProducer){{call_producer, sources, info->source_count}, info->produce, context, session->producing};
-    return &own->producer;
+    if (info->traits != (OH_PULLS | OH_TRANSPOSES))
+        return info->traits == OH_PULLS || (!info->traits && !info->grain && !info->row);
+    const Type *source = info->source_count == 1 ? ((const Tensor *)info->sources[0])->type : NULL;
+    return source && source->element == type->element && source->rank == 2 && type->rank == 2 &&
+           dim_same(source->dims[0], type->dims[1]) && dim_same(source->dims[1], type->dims[0]);
 }
 
 static oh_tensor api_produce_tensor(oh_pass *pass, int32_t element, int32_t rank, const int64_t *sizes,
@@ -200,7 +183,9 @@ static oh_tensor api_produce_tensor(oh_pass *pass, int32_t element, int32_t rank
         if (!source || !REQUIRE(pass, source->type->element != ELEMENT_STRING, "source %zu holds strings", index))
             return NULL;
     }
-    return (oh_tensor)tensor_from_producer(session->model, type, copy_producer(session, &info));
+    if (!REQUIRE(pass, traits_fit(&info, type), "its traits are unknown, or do not fit its grain, row or source"))
+        return NULL;
+    return (oh_tensor)tensor_from_producer(session->model, type, session_adopt_producer(session, &info, type));
 }
 
 void api_add_tensors(oh_api *api)

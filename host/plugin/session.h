@@ -6,6 +6,7 @@
 #define HOST_PLUGIN_SESSION_H
 
 #include "plugin/pass.h"
+#include "plugin/reading.h"
 #include "support/activity.h"
 
 typedef struct Session {
@@ -18,6 +19,7 @@ typedef struct Session {
     Arena scratch;
     VECTOR(void **) tag_pages;
     Map memory, tallies, warnings;
+    Readings readings;
     Text problems;
     size_t problem_count, problems_unlisted;
     uint32_t first_serial; // objects from this one on were made in this session
@@ -121,6 +123,9 @@ Object *session_node_or_function(oh_pass *pass, const char *function, const void
 
 // Raises the model's IR version to one that has a type which a pass puts into it.
 void session_admit_type(oh_pass *pass, const Type *type);
+
+// The IR's producer for a descriptor that has been checked.
+Producer *session_adopt_producer(Session *session, const oh_producer_info *info, const Type *type);
 
 // A zeroed block in an arena, aligned for any scalar.
 void *session_align(Arena *arena, size_t size);

@@ -2,6 +2,8 @@
 #ifndef HOST_SUPPORT_ACTIVITY_H
 #define HOST_SUPPORT_ACTIVITY_H
 
+#include "support/limits.h"
+
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -27,7 +29,7 @@ void activity_leave(const Activity *outer);
 
 enum {
     ACTIVITY_THREADS = 16,
-    ACTIVITY_DEPTH = 4, // a deeper call counts as part of the one around it
+    ACTIVITY_DEPTH = 4 + LIMIT_PULLS, // a deeper call counts as part of the one around it
 };
 
 // An Activity as another process can read it.

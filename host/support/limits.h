@@ -10,6 +10,7 @@ enum {
     LIMIT_CALL_DEPTH = 256,                  // function calls and subgraphs on the way to any one node
     LIMIT_EXPANDED_NODES = 10 * 1000 * 1000, // nodes that inlining every function call would add
     LIMIT_TEXT_SIZE = 256 << 20,             // bytes of a model in ONNX's text syntax
+    LIMIT_PULLS = 64, // calls of producers that one call leads to; past it sources are held, and nothing is refused
 };
 
 #endif

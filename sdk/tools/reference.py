@@ -25,6 +25,7 @@ TITLES = {
     "edit.h": "Changing a model",
     "types.h": "Types and shapes",
     "tensors.h": "Tensors",
+    "producers.h": "Producers that pull",
     "helpers/walks.h": "Helpers: loops",
     "helpers/attributes.h": "Helpers: attributes",
     "helpers/building.h": "Helpers: building",
@@ -87,7 +88,7 @@ def as_code(found: re.Match[str]) -> str:
 def check_contract(name: str, entry: Entry, signature: str) -> None:
     """Exits unless the function's comment says what the reference promises."""
     wanted = []
-    if "pass->api->" in entry.code:
+    if re.search("pass->api->|request->pull", entry.code):
         result, arguments = signature.split(f"{name}(", 1)
         gives = not re.fullmatch(r"(void|u?int\d+_t) ", result)
         takes = "*" in re.sub(r"(oh_pass|const char) \*", "", arguments)

@@ -199,7 +199,7 @@ def test_stripped_plugin_from_each_compiler(host, tmp_path, compiler):
     assert op_counts(host.run(model, ["drop_dropout"], "--load", plugin).succeeded()) == {"Relu": 1}
 
 
-@pytest.mark.parametrize("name", sorted(folder.name for folder in (ROOT / "plugins").iterdir() if folder.is_dir()))
+@pytest.mark.parametrize("name", sorted({source.parent.name for source in ROOT.glob("plugins/*/*.c")} - {"lib"}))
 def test_bundled_plugin_is_self_contained(name):
     assert_self_contained(PLUGIN_DIR / f"{name}.so")
 

@@ -49,11 +49,11 @@ def test_tutorial_works_as_printed(prefix, tmp_path):
     host.run(before, ["size_limit", "square"], "--plugin-dir", ".", "--plugin-dir", "build").failed(2, "larger weights")
 
 
-def test_tutorial_quotes_the_example_as_it_is():
+def test_tutorial_quotes_the_examples_as_they_are():
     excerpts = [text for name, language, text in BLOCKS if not name and language != "sh"]
     assert excerpts
     for excerpt in excerpts:
-        assert excerpt in (EXAMPLES / "acme_fuse/acme_fuse.c").read_text()
+        assert any(excerpt in example.read_text() for example in EXAMPLES.glob("*/*.c"))
 
 
 def reference(include):

@@ -1,6 +1,7 @@
 #include "io/text/print.h"
 #include "ir/edit.h"
 #include "ir/naming.h"
+#include "ir/tensor_read.h"
 #include "round_trip.h"
 
 #include <string.h>
@@ -97,20 +98,21 @@ typedef struct Counter {
     uint64_t columns, failing_row;
 } Counter;
 
-static bool count_up(const Producer *producer, const void *const *sources, uint64_t first_row, uint64_t row_count,
-                     void *out, size_t out_size, Error *error)
+static bool count_up(const Producer *producer, Pull *pull, Region region, void *out)
 {
-    (void)sources;
     const Counter *counter = (const Counter *)producer;
-    for (size_t at = 0; at < out_size / sizeof(uint32_t); at++)
-        ((uint32_t *)out)[at] = (uint32_t)(first_row * counter->columns + at);
-    return counter->failing_row - first_row >= row_count || FAIL(error, STATUS_PLUGIN, "a bad row");
+    uint64_t first = region.offset / sizeof(uint32_t);
+    uint64_t count = region.size / sizeof(uint32_t);
+    for (size_t at = 0; at < count; at++)
+        ((uint32_t *)out)[at] = (uint32_t)(first + at);
+    return counter->failing_row - first / counter->columns >= count / counter->columns ||
+           FAIL(pull->error, STATUS_PLUGIN, "a bad row");
 }
 
 static void add_counter(Model *model, const char *name, const int64_t sizes[2], uint64_t failing_row)
 {
     Counter *counter = ARENA_NEW(&model->arena, Counter);
-    *counter = (Counter){{.produce = count_up}, (uint64_t)sizes[1], failing_row};
+    *counter = (Counter){{.produce = count_up, .grain = (uint64_t)sizes[1]}, (uint64_t)sizes[1], failing_row};
     const Type *type = type_static(model, ELEMENT_UINT32, 2, sizes);
     graph_add_initializer(value_new(model->graph, name_of(model, name)),
                           tensor_from_producer(model, type, &counter->producer));

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "ir/tensor_read.h"
+
 #include <string.h>
 
 #define SHAPE(model, element, ...)                                                                                     \
@@ -9,36 +11,40 @@
 typedef struct Adder {
     Producer producer;
     const Tensor *sources[2];
-    uint64_t row_bits;
+    uint64_t row_bits, size;
     size_t calls;
     bool fails;
 } Adder;
 
-static bool add(const Producer *producer, const void *const *sources, uint64_t first_row, uint64_t row_count, void *out,
-                size_t out_size, Error *error)
+static bool add(const Producer *producer, Pull *pull, Region region, void *out)
 {
     Adder *adder = (Adder *)producer;
     adder->calls++;
-    assert_int_equal(first_row * adder->row_bits % 8, 0);
-    assert_int_equal(out_size, (row_count * adder->row_bits + 7) / 8);
+    assert_int_equal(region.count, 1);
+    assert_int_equal(region.offset * 8 % adder->row_bits, 0);
+    assert_true(region.size * 8 % adder->row_bits == 0 || region.offset + region.size == adder->size);
     assert_int_equal((uintptr_t)out % 8, 0);
-    uint64_t offset = first_row * adder->row_bits / 8;
-    for (size_t at = 0; at < out_size; at++) {
-        uint8_t sum = (uint8_t)(offset + at);
-        for (size_t source = 0; source < producer->source_count; source++)
-            sum += ((const uint8_t *)sources[source])[offset + at];
-        ((uint8_t *)out)[at] = sum;
+    uint8_t *sums = out;
+    for (size_t at = 0; at < region.size; at++)
+        sums[at] = (uint8_t)(region.offset + at);
+    for (size_t source = 0; source < producer->source_count; source++) {
+        const uint8_t *addends = tensor_pull(pull, producer, source, region);
+        if (!addends)
+            return false;
+        for (size_t at = 0; at < region.size; at++)
+            sums[at] += addends[at];
     }
-    return !adder->fails || FAIL(error, STATUS_PLUGIN, "no sum");
+    return !adder->fails || FAIL(pull->error, STATUS_PLUGIN, "no sum");
 }
 
 static Tensor *sum_of(Model *model, const Type *type, const Tensor *a, const Tensor *b, Adder **made)
 {
     Adder *adder = ARENA_NEW(&model->arena, Adder);
-    uint64_t rows = type->rank ? (uint64_t)type->dims[0].number : 1;
-    *adder = (Adder){.producer = {add, adder->sources, (size_t)(a != NULL) + (b != NULL)},
+    uint64_t row = (uint64_t)(type_count(type) / (type->rank ? type->dims[0].number : 1));
+    *adder = (Adder){.producer = {add, adder->sources, (size_t)(a != NULL) + (b != NULL), .grain = row},
                      .sources = {a, b},
-                     .row_bits = (uint64_t)(type_count(type) * element_bits(type->element)) / rows};
+                     .row_bits = row * (uint64_t)element_bits(type->element),
+                     .size = (uint64_t)tensor_size_of(type)};
     if (made)
         *made = adder;
     return tensor_from_producer(model, type, &adder->producer);
@@ -120,6 +126,23 @@ static void a_shared_source_is_made_once_however_deep_the_chain(void **state)
     assert_true(tensor_read(tensor, 3, 1, &byte, &(Error){0}));
     assert_int_equal(byte, expected);
     assert_int_equal(first->calls, 1);
+}
+
+static void a_long_chain_of_shared_large_sources_takes_linear_work(void **state)
+{
+    Model *model = *state;
+    const Type *type = SHAPE(model, ELEMENT_UINT8, 129 << 10);
+    Adder *first = NULL;
+    const Tensor *tensor = sum_of(model, type, NULL, NULL, &first);
+    uint8_t expected = 3;
+    for (int link = 0; link < 40; link++) {
+        tensor = sum_of(model, type, tensor, tensor, NULL);
+        expected = (uint8_t)(3 + 2 * expected);
+    }
+    uint8_t byte = 0;
+    assert_true(tensor_read(tensor, 3, 1, &byte, &(Error){0}));
+    assert_int_equal(byte, expected);
+    assert_in_range(first->calls, 1, 100);
 }
 
 static void a_small_source_is_not_made_again_for_each_read(void **state)
@@ -207,6 +230,7 @@ int main(void)
         cmocka_unit_test(a_producer_is_asked_for_whole_rows_that_start_on_a_byte),
         cmocka_unit_test(reshaping_leaves_a_producers_rows_alone),
         cmocka_unit_test(a_shared_source_is_made_once_however_deep_the_chain),
+        cmocka_unit_test(a_long_chain_of_shared_large_sources_takes_linear_work),
         cmocka_unit_test(a_small_source_is_not_made_again_for_each_read),
         cmocka_unit_test(a_source_that_fails_fails_the_read),
         cmocka_unit_test(a_sparse_tensor_reads_as_the_dense_one_under_any_shape),

@@ -178,8 +178,10 @@ static void in_tensors(oh_pass *pass, Scene s)
     const oh_producer_info good = {.size = size, .produce = give_up};
     MISTAKE("lacks its size or its function", produced(pass, OH_FLOAT, (oh_producer_info){.produce = give_up}));
     MISTAKE("lacks its size or its function", produced(pass, OH_FLOAT, (oh_producer_info){.size = size}));
-    MISTAKE("the context or the sources", produced(pass, OH_FLOAT, (oh_producer_info){size, give_up, 0, 1, 0, 0}));
-    MISTAKE("the context or the sources", produced(pass, OH_FLOAT, (oh_producer_info){size, give_up, 0, 0, 0, 1}));
+    MISTAKE("the context or the sources",
+            produced(pass, OH_FLOAT, (oh_producer_info){size, give_up, .context_size = 1}));
+    MISTAKE("the context or the sources",
+            produced(pass, OH_FLOAT, (oh_producer_info){size, give_up, .source_count = 1}));
     MISTAKE("source 0 holds strings", oh_derive_tensor(pass, OH_FLOAT, 0, NULL, s.strings, give_up, NULL, 0));
     MISTAKE("a producer cannot make strings", produced(pass, OH_STRING, good));
     MISTAKE("producer, which returned 7", oh_read_tensor(pass, produced(pass, OH_FLOAT, good), 0, 4, buffer));

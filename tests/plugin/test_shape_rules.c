@@ -107,7 +107,7 @@ static void overstep(oh_pass *pass, oh_node node)
     else if (mistake == 3)
         oh_set_result(pass, "key", "1");
     else
-        oh_produce_tensor(pass, OH_FLOAT, 0, NULL, &(oh_producer_info){sizeof(oh_producer_info), zeros, 0, 0, 0, 0});
+        oh_produce_tensor(pass, OH_FLOAT, 0, NULL, &(oh_producer_info){sizeof(oh_producer_info), .produce = zeros});
 }
 
 static void rule_cannot_act_as_a_pass(void **state)

@@ -102,7 +102,7 @@ static void chain_producers(oh_pass *pass)
     struct {
         oh_producer_info info;
         uint64_t more;
-    } later = {{sizeof later, add_to_bytes, &addend, 1, &tensor, 1}, 0};
+    } later = {{sizeof later, add_to_bytes, &addend, 1, &tensor, 1, 0, 0, 0}, 0};
     oh_add_constant(pass, oh_main_graph(pass), oh_produce_tensor(pass, OH_UINT8, 2, sizes, &later.info), "made");
     addend = 0;
 }

@@ -1,156 +1,214 @@
-// A ring of blocks between two threads. The maker fills the block at `made` and the writer empties the one at
-// `written`; only those counts need the lock. If no thread can be started, the writer makes each block itself.
+// A ring of blocks. Any thread claims the next block, fills it and marks it as made; the writer empties them in order,
+// and makes one itself rather than wait. So the other threads only add speed, and there may be none.
 #include "io/write/block_queue.h"
 
+#include "ir/tensor_read.h"
+#include "support/activity.h"
 #include "support/memory.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
 
 enum {
-    RING = 3,
-    BLOCK = 2 << 20,
-    LARGE_BLOCK = 8 << 20,
-    HUGE_BLOCK = 64 << 20,
-    PANEL = 64, // rows: a transposition reads this many columns at a time, which fills its cache lines
+    MOST_THREADS = ACTIVITY_THREADS, // the writer included
+    SPARE_BLOCKS = 2,
+    SMALLEST_ROOM = 2 << 20,
+    MOST_IN_BLOCKS = 256 << 20, // roughly; a producer that does not pull may have huge rows
+    MOST_OPEN = 8 << 20,        // an open tensor's sources are resident, so a large one is open alone
     STACK = 8 << 20,
 };
 
+// A tensor whose blocks are being made. The first of them opens it, and the last closes it.
+typedef struct Order {
+    OpenTensor open;
+    bool is_open;
+    uint64_t claimed, made; // bytes
+} Order;
+
 typedef struct Block {
     Scratch memory;
-    size_t size;
-    bool ends_tensor;
+    uint64_t offset, size;
+    bool ends_tensor, is_made;
+    Error error;
 } Block;
 
 struct BlockQueue {
     const Tensor *const *tensors;
     size_t count;
-    Block ring[RING];
+    Block ring[MOST_THREADS + SPARE_BLOCKS];
+    size_t ring_size;
+    pthread_t threads[MOST_THREADS];
+    size_t thread_count;
+    PullBuffers writers_buffers;
 
-    // The maker's own.
-    size_t index;
-    uint64_t offset;
-    TensorReader reader;
-    Error error;
-
-    pthread_t thread;
-    bool has_thread;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // for all that follows, for the orders, and for `is_made`
     pthread_cond_t changed;
-    uint64_t made, written;
+    size_t index; // of the tensor that the next block belongs to
+    Order *order; // that tensor's, once it has a block
+    uint64_t claimed, written;
+    uint64_t open_bytes;
     bool is_over;
 };
 
-// A whole panel where the ring then stays small beside the tensor, and never less than a row.
-static uint64_t block_size(const Tensor *tensor)
+static bool can_claim(const BlockQueue *queue)
 {
-    uint64_t row = tensor_grain(tensor);
-    uint64_t share = tensor->size / 8;
-    uint64_t largest = share < LARGE_BLOCK ? LARGE_BLOCK : share < HUGE_BLOCK ? share : HUGE_BLOCK;
-    if (row > largest / PANEL)
-        return row > largest ? row : largest / row * row;
-    uint64_t panel = row * PANEL;
-    return panel > BLOCK ? panel : BLOCK / panel * panel;
+    if (queue->is_over || queue->index == queue->count || queue->claimed - queue->written == queue->ring_size)
+        return false;
+    if (queue->order)
+        return queue->order->is_open;
+    return !queue->open_bytes || queue->open_bytes + queue->tensors[queue->index]->largest <= MOST_OPEN;
 }
 
-static bool make_block(BlockQueue *queue, Block *block)
+static Order *claim(BlockQueue *queue, const Tensor *tensor, Block *block)
 {
-    const Tensor *tensor = queue->tensors[queue->index];
-    if (!queue->offset && !tensor_reader_open(&queue->reader, tensor, &queue->error))
-        return false;
-    uint64_t left = tensor->size - queue->offset;
-    uint64_t size = block_size(tensor);
+    if (!queue->order) {
+        queue->order = memory_new(1, sizeof *queue->order);
+        queue->open_bytes += tensor->largest;
+    }
+    Order *order = queue->order;
+    uint64_t left = tensor->size - order->claimed;
+    uint64_t size = tensor_block_size(tensor, queue->ring_size);
+    block->offset = order->claimed;
     block->size = size < left ? size : left;
     block->ends_tensor = block->size == left;
-    if (block->memory.size < block->size) {
-        scratch_free(&block->memory);
-        if (!scratch_new(&block->memory, size > BLOCK ? size : BLOCK, &queue->error))
-            return false;
-    }
-    if (!tensor_reader_read(&queue->reader, queue->offset, block->size, block->memory.data, &queue->error))
-        return false;
-    queue->offset += block->size;
+    order->claimed += block->size;
     if (block->ends_tensor) {
         queue->index++;
-        queue->offset = 0;
-        tensor_reader_close(&queue->reader);
+        queue->order = NULL;
     }
-    return true;
+    return order;
+}
+
+static bool fill(Block *block, const OpenTensor *open, PullBuffers *buffers)
+{
+    if (block->memory.size < block->size) {
+        scratch_free(&block->memory);
+        if (!scratch_new(&block->memory, block->size > SMALLEST_ROOM ? block->size : SMALLEST_ROOM, &block->error))
+            return false;
+    }
+    return tensor_read_open(open, buffers, open->tensor, block->offset, block->size, block->memory.data, &block->error);
+}
+
+static void unlock_after_change(BlockQueue *queue)
+{
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static void close_order(Order *order)
+{
+    tensor_close(&order->open);
+    free(order);
 }
 
 // Makes the next block, with the lock held before and after.
-static void step(BlockQueue *queue)
+static void make_block(BlockQueue *queue, PullBuffers *buffers)
 {
-    Block *block = &queue->ring[queue->made % RING];
-    pthread_mutex_unlock(&queue->lock);
-    bool made = make_block(queue, block);
+    const Tensor *tensor = queue->tensors[queue->index];
+    Block *block = &queue->ring[queue->claimed++ % queue->ring_size];
+    Order *order = claim(queue, tensor, block);
+    bool made = true;
+    if (!block->offset) {
+        unlock_after_change(queue);
+        made = tensor_open(&order->open, tensor, &block->error);
+        pthread_mutex_lock(&queue->lock);
+        order->is_open = made;
+    }
+    unlock_after_change(queue);
+    made = made && fill(block, &order->open, buffers);
+
     pthread_mutex_lock(&queue->lock);
-    queue->made += made;
-    queue->is_over |= !made || queue->index == queue->count;
-    pthread_cond_signal(&queue->changed);
+    block->is_made = true;
+    queue->is_over |= !made;
+    order->made += block->size;
+    if (order->made == tensor->size) {
+        unlock_after_change(queue);
+        close_order(order);
+        pthread_mutex_lock(&queue->lock);
+        queue->open_bytes -= tensor->largest;
+    }
+    pthread_cond_broadcast(&queue->changed);
 }
 
-static void *run_maker(void *argument)
+static void make_or_wait(BlockQueue *queue, PullBuffers *buffers)
+{
+    if (can_claim(queue))
+        make_block(queue, buffers);
+    else
+        pthread_cond_wait(&queue->changed, &queue->lock);
+}
+
+static void *run_thread(void *argument)
 {
     BlockQueue *queue = argument;
+    PullBuffers buffers = {0};
     pthread_mutex_lock(&queue->lock);
-    while (!queue->is_over) {
-        if (queue->made - queue->written == RING)
-            pthread_cond_wait(&queue->changed, &queue->lock);
-        else
-            step(queue);
-    }
+    while (!queue->is_over && queue->index < queue->count)
+        make_or_wait(queue, &buffers);
     pthread_mutex_unlock(&queue->lock);
+    pull_buffers_free(&buffers);
     return NULL;
+}
+
+// One to a core, the writer included. Stacks count against `ulimit -d`, and get a quarter of it.
+static size_t threads_wanted(const Tensor *const *tensors, size_t count)
+{
+    cpu_set_t cores;
+    uint64_t wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : MOST_THREADS;
+    uint64_t largest_block = SMALLEST_ROOM;
+    for (size_t at = 0; at < count; at++)
+        if (tensor_block_size(tensors[at], MOST_THREADS) > largest_block)
+            largest_block = tensor_block_size(tensors[at], MOST_THREADS);
+    struct rlimit data = {0};
+    getrlimit(RLIMIT_DATA, &data);
+    const uint64_t limits[] = {MOST_THREADS, 2 + MOST_IN_BLOCKS / largest_block, 1 + data.rlim_cur / 4 / STACK};
+    for (size_t at = 0; at < COUNT_OF(limits); at++)
+        wanted = limits[at] < wanted ? limits[at] : wanted;
+    return wanted;
 }
 
 BlockQueue *block_queue_start(const Tensor *const *tensors, size_t count)
 {
     if (!count)
         return NULL;
+    size_t wanted = threads_wanted(tensors, count);
     BlockQueue *queue = memory_new(1, sizeof *queue);
     queue->tensors = tensors;
     queue->count = count;
+    queue->ring_size = wanted + SPARE_BLOCKS;
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->changed, NULL);
-    // The default stack follows `ulimit -s`, and all of it counts against `ulimit -d`.
+    // The default stack follows `ulimit -s`, which may be huge.
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK);
-    queue->has_thread = pthread_create(&queue->thread, &attributes, run_maker, queue) == 0;
+    while (queue->thread_count + 1 < wanted &&
+           pthread_create(&queue->threads[queue->thread_count], &attributes, run_thread, queue) == 0)
+        queue->thread_count++;
     pthread_attr_destroy(&attributes);
     return queue;
-}
-
-// NULL if the maker has failed.
-static const Block *await_block(BlockQueue *queue)
-{
-    pthread_mutex_lock(&queue->lock);
-    while (queue->made == queue->written && !queue->is_over) {
-        if (queue->has_thread)
-            pthread_cond_wait(&queue->changed, &queue->lock);
-        else
-            step(queue);
-    }
-    const Block *block = queue->made > queue->written ? &queue->ring[queue->written % RING] : NULL;
-    pthread_mutex_unlock(&queue->lock);
-    return block;
 }
 
 void block_queue_deliver(BlockQueue *queue, Stream *stream)
 {
     for (bool is_whole = false; !is_whole && stream->error->status == STATUS_OK;) {
-        const Block *block = await_block(queue);
-        if (!block) {
-            *stream->error = queue->error;
-            queue->error = (Error){0};
+        Block *block = &queue->ring[queue->written % queue->ring_size];
+        pthread_mutex_lock(&queue->lock);
+        while (!block->is_made)
+            make_or_wait(queue, &queue->writers_buffers);
+        pthread_mutex_unlock(&queue->lock);
+        if (block->error.status != STATUS_OK) {
+            *stream->error = block->error;
+            block->error = (Error){0};
             return;
         }
         stream_put_range(stream, NULL, (Bytes){block->memory.data, block->size});
         is_whole = block->ends_tensor;
         pthread_mutex_lock(&queue->lock);
+        block->is_made = false;
         queue->written++;
-        pthread_cond_signal(&queue->changed);
-        pthread_mutex_unlock(&queue->lock);
+        unlock_after_change(queue);
     }
 }
 
@@ -160,14 +218,16 @@ void block_queue_stop(BlockQueue *queue)
         return;
     pthread_mutex_lock(&queue->lock);
     queue->is_over = true;
-    pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
-    if (queue->has_thread)
-        pthread_join(queue->thread, NULL);
-    tensor_reader_close(&queue->reader);
-    for (size_t at = 0; at < RING; at++)
+    unlock_after_change(queue);
+    for (size_t at = 0; at < queue->thread_count; at++)
+        pthread_join(queue->threads[at], NULL);
+    if (queue->order)
+        close_order(queue->order);
+    for (size_t at = 0; at < queue->ring_size; at++) {
         scratch_free(&queue->ring[at].memory);
-    error_free(&queue->error);
+        error_free(&queue->ring[at].error);
+    }
+    pull_buffers_free(&queue->writers_buffers);
     pthread_cond_destroy(&queue->changed);
     pthread_mutex_destroy(&queue->lock);
     free(queue);

@@ -1,4 +1,4 @@
-// Makes large tensors on a second thread while the first writes them, running ahead from one tensor into the next.
+// Makes large tensors on every core while one thread writes them, running ahead from one tensor into the next.
 #ifndef HOST_IO_WRITE_BLOCK_QUEUE_H
 #define HOST_IO_WRITE_BLOCK_QUEUE_H
 

@@ -170,8 +170,27 @@ enum {
 #endif
 };
 
-// What a producer is asked for. A row is one index of the tensor's first dimension; a scalar has one row. Where rows
-// are not whole bytes, a range starts on a byte.
+#if OH_ABI_LEVEL >= 2
+
+// Some elements of a tensor, counted in row-major order: `runs` runs of `length` elements, of which the one with index
+// i starts at first + i * stride. A tile of a matrix is such a region. Runs may overlap, or with a stride of 0 repeat.
+typedef struct oh_region {
+    uint64_t first;
+    uint64_t length;
+    uint64_t runs;
+    uint64_t stride;
+} oh_region;
+
+// Traits of a producer.
+enum {
+    OH_PULLS = 1,      // it is asked for a region and calls oh_pull(), in place of rows and whole sources
+    OH_TRANSPOSES = 2, // with OH_PULLS: it transposes its one source, a matrix, so two such cancel and never run
+};
+
+#endif
+
+// What a producer is asked for: rows, or with OH_PULLS a region. A row is one index of the tensor's first dimension; a
+// scalar has one row. Where rows are not whole bytes, a range starts on a byte.
 typedef struct oh_request {
     uint64_t size;              // of this structure in the host
     const void *context;        // the host's copy, aligned for any scalar
@@ -180,10 +199,15 @@ typedef struct oh_request {
     uint64_t row_count;
     void *out; // for all the bytes of those rows, perhaps unaligned; it is not zeroed
     uint64_t out_size;
+#if OH_ABI_LEVEL >= 2
+    oh_region region; // not empty; `out` is aligned, and takes its runs side by side; each starts on a byte
+    const void *(*pull)(const struct oh_request *request, uint64_t source, oh_region region); // see oh_pull()
+#endif
 } oh_request;
 
-// Makes a tensor's bytes on demand. `produce` must be pure and reentrant: the host may ask for any rows, in any order,
-// more than once, from any thread, after the pass has ended. It returns 0, or anything else to fail with exit 3.
+// Makes a tensor's bytes on demand. `produce` must be pure and reentrant: the host may ask for any part, in any order,
+// more than once, on several threads at once, after the pass has ended. It returns 0, or anything else to fail with
+// exit 3.
 typedef struct oh_producer_info {
     uint64_t size; // sizeof(oh_producer_info)
     int32_t (*produce)(const oh_request *request);
@@ -191,6 +215,11 @@ typedef struct oh_producer_info {
     uint64_t context_size;
     const oh_tensor *sources;
     uint64_t source_count;
+#if OH_ABI_LEVEL >= 2
+    uint64_t traits;
+    uint64_t grain; // with OH_PULLS: runs start and end on multiples of this many elements, or at the end; 0 means 1
+    uint64_t row;   // with OH_PULLS, optional: it is fastest when asked for many whole rows of this many elements
+#endif
 } oh_producer_info;
 
 // An array of descriptors, which says how large the plugin takes each to be. Write it as OH_LIST(array).

@@ -84,11 +84,11 @@ static inline oh_tensor oh_reshape_tensor(oh_pass *pass, oh_tensor tensor, int32
 }
 
 // A tensor whose bytes a producer makes when they are needed, so that they never sit on the heap. oh_derive_tensor() is
-// the short form.
+// the short form, and at level 2 oh_map_tensor().
 // Memory: the host copies the sizes, the descriptor, its context and its list of sources, and keeps the sources
 // readable. The handle lasts as long as the model.
 // Fails: on a bad handle or shape, a descriptor without its size or function, a NULL context or list that has a size,
-// strings as the result or a source, or outside `run`.
+// strings as the result or a source, traits that are unknown or do not fit, or outside `run`.
 static inline oh_tensor oh_produce_tensor(oh_pass *pass, int32_t element, int32_t rank, const int64_t *sizes,
                                           const oh_producer_info *producer)
 {

@@ -8,7 +8,7 @@
 #include "tensors.h"
 #include "transpose_kernels.h"
 
-// The producer behind oh_transpose_tensor(). Its context is the source's oh_matrix, less the data.
+// The producer behind oh_transpose_tensor() at level 1. Its context is the source's oh_matrix, less the data.
 static inline int32_t oh_produce_transposed(const oh_request *request)
 {
     oh_matrix source = *(const oh_matrix *)request->context;
@@ -17,7 +17,8 @@ static inline int32_t oh_produce_transposed(const oh_request *request)
     return 0;
 }
 
-// The transposition of a 2-D tensor. NULL for another rank, or if an element is not 1, 2, 4 or 8 whole bytes.
+// The transposition of a 2-D tensor. NULL for another rank, or if an element is not 1, 2, 4 or 8 whole bytes. At
+// level 2 its producer pulls, and transposing the result again, in any pass, gives the stored bytes back.
 static inline oh_tensor oh_transpose_tensor(oh_pass *pass, oh_tensor tensor)
 {
     oh_type type = oh_type_of(pass, tensor);
@@ -42,7 +43,12 @@ static inline oh_tensor oh_transpose_tensor(oh_pass *pass, oh_tensor tensor)
         oh_transpose_portably(&source, 0, source.columns, after);
         return oh_make_tensor(pass, element, 2, sizes, after);
     }
+#if OH_ABI_LEVEL >= 2
+    oh_producer_info producer = {
+        sizeof producer, oh_pull_transposed, &source, sizeof source, &tensor, 1, OH_PULLS | OH_TRANSPOSES, 1, 0};
+#else
     oh_producer_info producer = {sizeof producer, oh_produce_transposed, &source, sizeof source, &tensor, 1};
+#endif
     return oh_produce_tensor(pass, element, 2, sizes, &producer);
 }
 

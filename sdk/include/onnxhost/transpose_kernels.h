@@ -6,6 +6,8 @@
 #ifndef ONNXHOST_TRANSPOSE_KERNELS_H
 #define ONNXHOST_TRANSPOSE_KERNELS_H
 
+#include "abi.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -32,7 +34,7 @@ typedef struct oh_tile {
     const unsigned char *in;
     size_t rows, columns; // of `in`
     unsigned char *out;
-    size_t out_stride; // in bytes
+    size_t in_stride, out_stride; // in bytes
 } oh_tile;
 
 // Each caller passes a constant width, so that the compiler makes a version for it.
@@ -42,7 +44,7 @@ OH_SPECIALIZED void oh_transpose_elements(oh_tile tile, size_t width)
 {
     for (size_t column = 0; column < tile.columns; column++)
         for (size_t row = 0; row < tile.rows; row++)
-            memcpy(tile.out + column * tile.out_stride + row * width, tile.in + row * OH_TILE_BYTES + column * width,
+            memcpy(tile.out + column * tile.out_stride + row * width, tile.in + row * tile.in_stride + column * width,
                    width);
 }
 
@@ -74,15 +76,15 @@ OH_AVX2 OH_SPECIALIZED void oh_interleave(__m256i a, __m256i b, size_t width, __
 
 // Transposes 2n rows of n elements, where n elements are 16 bytes. Each half of the vectors holds one square of n by n,
 // and interleaving its upper rows with its lower ones log2(n) times transposes it.
-OH_AVX2 OH_SPECIALIZED void oh_transpose_squares(const unsigned char *in, unsigned char *out, size_t out_stride,
-                                                 size_t width)
+OH_AVX2 OH_SPECIALIZED void oh_transpose_squares(const unsigned char *in, size_t in_stride, unsigned char *out,
+                                                 size_t out_stride, size_t width)
 {
     const size_t n = 16 / width;
     __m256i rows[8], mixed[8];
 #pragma GCC unroll 8
     for (size_t i = 0; i < n; i++) {
-        __m128i upper = _mm_loadu_si128((const __m128i *)(in + i * OH_TILE_BYTES));
-        __m128i lower = _mm_loadu_si128((const __m128i *)(in + (n + i) * OH_TILE_BYTES));
+        __m128i upper = _mm_loadu_si128((const __m128i *)(in + i * in_stride));
+        __m128i lower = _mm_loadu_si128((const __m128i *)(in + (n + i) * in_stride));
         rows[i] = _mm256_inserti128_si256(_mm256_castsi128_si256(upper), lower, 1);
     }
     const size_t rounds = width == 2 ? 3 : width == 4 ? 2 : 1;
@@ -112,7 +114,7 @@ OH_AVX2 OH_SPECIALIZED void oh_transpose_vectors(oh_tile tile, size_t width)
         size_t column = x + across <= tile.columns ? x : tile.columns - across;
         for (size_t y = 0; y < tile.rows; y += down) {
             size_t row = y + down <= tile.rows ? y : tile.rows - down;
-            oh_transpose_squares(tile.in + row * OH_TILE_BYTES + column * width,
+            oh_transpose_squares(tile.in + row * tile.in_stride + column * width, tile.in_stride,
                                  tile.out + column * tile.out_stride + row * width, tile.out_stride, width);
         }
     }
@@ -156,7 +158,7 @@ static inline void oh_transpose_tiles(const oh_matrix *source, size_t first, siz
 {
     __attribute__((aligned(64))) unsigned char buffer[OH_TILE_ROWS * OH_TILE_BYTES];
     const size_t width = source->width, down = OH_TILE_ROWS, across = OH_TILE_BYTES / width;
-    oh_tile tile = {buffer, 0, 0, NULL, source->rows * width};
+    oh_tile tile = {buffer, 0, 0, NULL, OH_TILE_BYTES, source->rows * width};
     for (size_t column = 0; column < count; column += across) {
         tile.columns = count - column < across ? count - column : across;
         for (size_t row = 0; row < source->rows; row += down) {
@@ -174,16 +176,86 @@ static inline void oh_transpose_portably(const oh_matrix *source, size_t first, 
     oh_transpose_tiles(source, first, count, out, oh_transpose_tile_portably);
 }
 
-// Writes the same bytes in the fastest way that this processor has.
-static inline void oh_transpose(const oh_matrix *source, size_t first, size_t count, void *out)
+// Transposes one tile in the fastest way that this processor has.
+static inline void oh_transpose_tile(const oh_tile *tile, size_t width)
 {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2")) {
-        oh_transpose_tiles(source, first, count, out, oh_transpose_tile_avx2);
+        oh_transpose_tile_avx2(tile, width);
         return;
     }
 #endif
-    oh_transpose_portably(source, first, count, out);
+    oh_transpose_tile_portably(tile, width);
 }
+
+// Writes the same bytes as oh_transpose_portably(), in the fastest way.
+static inline void oh_transpose(const oh_matrix *source, size_t first, size_t count, void *out)
+{
+    oh_transpose_tiles(source, first, count, out, oh_transpose_tile);
+}
+
+#if OH_ABI_LEVEL >= 2
+
+// Writes the transposition of a rectangle of a producer's source, which is given as a region. Pulling a tile puts its
+// rows side by side. A narrow rectangle gets taller tiles.
+static inline int32_t oh_transpose_pulled(const oh_request *request, oh_region rectangle, size_t width,
+                                          unsigned char *out)
+{
+    const size_t across = rectangle.length < OH_TILE_BYTES / width ? rectangle.length : OH_TILE_BYTES / width;
+    const size_t down = OH_TILE_ROWS * (OH_TILE_BYTES / width / across);
+    oh_tile tile = {NULL, 0, 0, NULL, 0, rectangle.runs * width};
+    for (size_t column = 0; column < rectangle.length; column += across) {
+        tile.columns = rectangle.length - column < across ? rectangle.length - column : across;
+        tile.in_stride = tile.columns * width;
+        for (size_t row = 0; row < rectangle.runs; row += down) {
+            tile.rows = rectangle.runs - row < down ? rectangle.runs - row : down;
+            oh_region part = {rectangle.first + row * rectangle.stride + column, tile.columns, tile.rows,
+                              rectangle.stride};
+            tile.in = (const unsigned char *)request->pull(request, 0, part);
+            if (!tile.in)
+                return 0;
+            tile.out = out + column * tile.out_stride + row * width;
+            oh_transpose_tile(&tile, width);
+        }
+    }
+    return 1;
+}
+
+// Writes one run of the transposition: the rest of a row, whole rows, and the start of a row.
+static inline int32_t oh_transpose_run(const oh_request *request, uint64_t first, uint64_t length, unsigned char *out)
+{
+    const oh_matrix *source = (const oh_matrix *)request->context;
+    while (length) {
+        uint64_t column = first / source->rows, row = first % source->rows, rest = source->rows - row;
+        oh_region rectangle = {row * source->columns + column, row || length < rest ? 1 : length / rest,
+                               length < rest ? length : rest, source->columns};
+        if (!oh_transpose_pulled(request, rectangle, source->width, out))
+            return 0;
+        uint64_t done = rectangle.length * rectangle.runs;
+        first += done;
+        length -= done;
+        out += done * source->width;
+    }
+    return 1;
+}
+
+// A producer that pulls. Its context is the source's oh_matrix, less the data.
+static inline int32_t oh_pull_transposed(const oh_request *request)
+{
+    const oh_matrix *source = (const oh_matrix *)request->context;
+    const oh_region region = request->region;
+    unsigned char *out = (unsigned char *)request->out;
+    uint64_t column = region.first / source->rows, row = region.first % source->rows;
+    if (region.stride == source->rows && row + region.length <= source->rows) {
+        oh_region rectangle = {row * source->columns + column, region.runs, region.length, source->columns};
+        return !oh_transpose_pulled(request, rectangle, source->width, out);
+    }
+    for (uint64_t run = 0; run < region.runs; run++, out += region.length * source->width)
+        if (!oh_transpose_run(request, region.first + run * region.stride, region.length, out))
+            return 1;
+    return 0;
+}
+
+#endif
 
 #endif
