@@ -43,27 +43,38 @@ static inline oh_value oh_recall_constant(oh_pass *pass, const void *key, uint64
     return oh_is_alive(pass, value) && oh_constant(pass, value) ? value : NULL;
 }
 
-// A small constant of `count` elements that take `size` bytes: a list, or with a count of -1 a scalar. Within a run,
-// equal ones in the same graph are one value.
+// The most bytes of a constant that oh_shared_constant() shares.
+#define OH_LARGEST_SHARED_CONSTANT 2048
+
+// A constant of that shape, whose elements take `size` bytes. Within a run, equal ones in the same graph are one value,
+// unless they are larger than OH_LARGEST_SHARED_CONSTANT or have over 8 dimensions. It cannot hold strings.
+static inline oh_value oh_shared_constant(oh_pass *pass, oh_graph graph, int32_t element, int32_t rank,
+                                          const int64_t *sizes, const void *data, size_t size)
+{
+    int64_t key[3 + 8 + OH_LARGEST_SHARED_CONSTANT / sizeof(int64_t)];
+    if (rank < 0 || rank > 8 || size > OH_LARGEST_SHARED_CONSTANT)
+        return oh_add_constant(pass, graph, oh_make_tensor(pass, element, rank, sizes, data), NULL);
+    key[0] = (intptr_t)graph;
+    key[1] = element;
+    key[2] = rank;
+    for (int32_t axis = 0; axis < rank; axis++)
+        key[3 + axis] = sizes[axis];
+    if (size)
+        memcpy(key + 3 + rank, data, size);
+    size_t key_size = (size_t)(3 + rank) * sizeof *key + size;
+    oh_value value = oh_recall_constant(pass, key, key_size);
+    if (!value) {
+        value = oh_add_constant(pass, graph, oh_make_tensor(pass, element, rank, sizes, data), NULL);
+        oh_remember(pass, key, key_size, value);
+    }
+    return value;
+}
+
+// The same for a list of `count` elements, or with a count of -1 a scalar.
 static inline oh_value oh_small_constant(oh_pass *pass, oh_graph graph, int32_t element, int64_t count,
                                          const void *data, size_t size)
 {
-    struct {
-        oh_graph graph;
-        int64_t element, count;
-        unsigned char data[128];
-    } key = {graph, element, count, {0}};
-    int32_t shared = size <= sizeof key.data;
-    size_t key_size = sizeof key - sizeof key.data + size;
-    if (shared && size)
-        memcpy(key.data, data, size);
-    oh_value value = shared ? oh_recall_constant(pass, &key, key_size) : NULL;
-    if (value)
-        return value;
-    value = oh_add_constant(pass, graph, oh_make_tensor(pass, element, count >= 0, &count, data), NULL);
-    if (shared)
-        oh_remember(pass, &key, key_size, value);
-    return value;
+    return oh_shared_constant(pass, graph, element, count >= 0, &count, data, size);
 }
 
 // A constant list of int64, such as a Reshape's target.
