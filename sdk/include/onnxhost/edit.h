@@ -120,7 +120,8 @@ static inline const char *oh_set_name(oh_pass *pass, oh_object object, const cha
 }
 
 // Declares a value's type. Inference starts from those of the model's inputs, and otherwise trusts only those of
-// outputs of an operator with no rule.
+// outputs of an operator with no rule. It takes such a type as proved if the pass rewrites nodes and has asked
+// oh_declared_type() only about the model's inputs.
 // Needs: OH_CHANGES_INTERFACE for an input or output of the model; for another value that or OH_REWRITES_NODES.
 // Fails: on a bad handle, or a NULL type for an input of the model.
 static inline void oh_declare_type(oh_pass *pass, oh_value value, oh_type type)

@@ -165,7 +165,8 @@ static inline const char *oh_overload(oh_pass *pass, oh_object object)
 }
 
 // Whether a node is that operator of the default domain and calls no function. False for NULL.
-// A node that the model came with is no operator if it lacks an input or the one output that the operator requires.
+// A node that the model came with is no operator if it lacks an input or the one output that the operator requires,
+// or has an attribute or an opset that the host does not know.
 // Fails: on a bad handle or a NULL operator.
 static inline int32_t oh_is_op(oh_pass *pass, oh_node node, const char *op_type)
 {

@@ -28,7 +28,8 @@ static inline void *oh_tag(oh_pass *pass, oh_object object)
     return pass->api->tag(pass, object);
 }
 
-// Attaches a pointer to any handle, even a stale one. It is not a change to the model.
+// Attaches a pointer to any handle, even a stale one. It is not a change to the model. A handle has one tag, which
+// belongs to the pass: the SDK's helpers leave it alone, and other shared code should use oh_remember().
 // Memory: the host keeps the pointer until the callback returns, and never looks behind it.
 // Fails: on a bad handle.
 static inline void oh_set_tag(oh_pass *pass, oh_object object, void *tag)
@@ -44,7 +45,9 @@ static inline void *oh_recall(oh_pass *pass, const void *key, uint64_t key_size)
     return pass->api->recall(pass, key, key_size);
 }
 
-// Stores a pointer under a key. The helpers use keys that begin with a handle, so begin yours with something else.
+// Stores a pointer under a key. Keys that begin with the handle of a node or a graph belong to the SDK's helpers; a
+// string without its NUL is never one. All code of a callback shares the rest, so what several passes use should begin
+// its keys with the address of something of its own.
 // Memory: the host copies the key, and keeps the pointer until the callback returns.
 // Fails: on a NULL key that has a size.
 static inline void oh_remember(oh_pass *pass, const void *key, uint64_t key_size, void *item)

@@ -7,7 +7,8 @@
 #include "abi.h"
 
 // The inferred type of a value, or the type of a tensor. NULL if nothing is known, or for NULL. In a shape rule only
-// the node's inputs are known.
+// the node's inputs are known. A pass that declares neither OH_REWRITES_NODES nor OH_CHANGES_OPSET also sees the shapes
+// that the model declares behind an operator with no rule, which may be stale.
 // Memory: the handle lasts as long as the model.
 // Fails: on a bad handle.
 static inline oh_type oh_type_of(oh_pass *pass, oh_object object)

@@ -35,9 +35,13 @@ static inline int32_t oh_is_unread(oh_pass *pass, oh_node node)
 }
 
 // Whether a node is known to do nothing but compute its outputs. An unknown operator may print or check something.
+// So an understood node may be erased if nothing reads it. It need not be pure: RandomUniformLike is understood, and
+// so is any If or call of a function, whatever is inside. This is no leave to fold a node or to merge two equal ones.
 static inline int32_t oh_is_understood(oh_pass *pass, oh_node node)
 {
-    return oh_has_operator(pass, oh_domain(pass, node), oh_op_type(pass, node), oh_node_opset(pass, node)) ||
+    const char *domain = oh_domain(pass, node), *op_type = oh_op_type(pass, node);
+    return (oh_has_operator(pass, domain, op_type, oh_node_opset(pass, node)) &&
+            (*domain || oh_is_op(pass, node, op_type))) ||
            oh_callee(pass, node);
 }
 
