@@ -1,9 +1,7 @@
 #include "driver/print.h"
 
 #include "driver/console.h"
-#include "driver/supervisor.h"
 #include "io/text/print.h"
-#include "ir/naming.h"
 
 static Text render(const Model *model)
 {
@@ -28,15 +26,6 @@ bool print_result(const Model *model, const char *path, Error *error)
     return written;
 }
 
-static void show(void *context)
-{
-    Job *job = context;
-    shape_settle(job->shapes);
-    naming_finish(job->model);
-    Text text = render(job->model);
-    console_tell(&text);
-}
-
 bool print_after_step(Job *job, size_t index, Error *error)
 {
     const Step *step = job->pipeline.steps.items[index];
@@ -46,6 +35,8 @@ bool print_after_step(Job *job, size_t index, Error *error)
         text_format(&title, ", round %zu", step->run.rounds);
     text_append_string(&title, ")\n");
     console_tell(&title);
-    // Printing gives new nodes their names, which would change the names that later ones get.
-    return supervisor_run_in_copy(show, job, error);
+    shape_settle(job->shapes);
+    Text text = render(job->model);
+    console_tell(&text);
+    return job_check_stage(job, error);
 }

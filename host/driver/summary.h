@@ -10,8 +10,7 @@ void summary_append_plan(Text *text, const Pipeline *pipeline);
 // Says so if the pipeline was reordered.
 void summary_tell_order(const Pipeline *pipeline);
 
-// A line for each pass and each file written. After a failure, only what --remarks and -v ask for. It names nodes, so
-// call it once the model has been written.
+// A line for each pass and each file written. After a failure, only what --remarks and -v ask for.
 void summary_tell(const Job *job, bool succeeded);
 
 // "applied", "skipped", "note" or "problem".

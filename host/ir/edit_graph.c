@@ -1,5 +1,6 @@
 // Graphs and functions: their inputs, outputs and initializers.
 #include "ir/edit_internal.h"
+#include "ir/naming.h"
 
 #include <string.h>
 
@@ -117,8 +118,10 @@ void graph_add_initializer(Value *value, const Tensor *tensor)
         VECTOR_PUSH(&graph->initializers, value);
     }
     value->initializer = tensor;
-    if (graph->model->epoch)
+    if (graph->model->epoch) {
+        naming_derive_value(value);
         model_require_ir_version(graph->model, 4);
+    }
     mark_redeclared(value);
 }
 

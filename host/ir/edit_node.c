@@ -122,8 +122,10 @@ void node_set_input(Node *node, size_t index, Value *value)
         node_touch(node);
     }
     // Only leaving a slot out shortens the list, so the empty slots of a node that is being filled stay.
-    while (in_pass && !value && node->input_count && !node->inputs[node->input_count - 1].value)
+    while (in_pass && !value && node->input_count && !node->inputs[node->input_count - 1].value) {
         node->input_count--;
+        node_touch(node);
+    }
 }
 
 static void define(Node *node, size_t index, Value *value)
@@ -134,9 +136,11 @@ static void define(Node *node, size_t index, Value *value)
         return;
     value->producer = node;
     value->index = (uint32_t)index;
-    if (node->graph->model->epoch)
-        FOR_EACH_USE (use, value)
-            order_after(use->node ? use->node : use_graph(use)->owner, value);
+    if (!node->graph->model->epoch)
+        return;
+    naming_derive_value(value);
+    FOR_EACH_USE (use, value)
+        order_after(use->node ? use->node : use_graph(use)->owner, value);
 }
 
 void node_set_output(Node *node, size_t index, Value *value)
@@ -150,6 +154,8 @@ void node_set_output(Node *node, size_t index, Value *value)
         orphan(node->outputs[index]);
         define(node, index, value);
     }
-    while (in_pass && !value && node->output_count && !node->outputs[node->output_count - 1])
+    while (in_pass && !value && node->output_count && !node->outputs[node->output_count - 1]) {
         node->output_count--;
+        node_touch(node);
+    }
 }

@@ -79,23 +79,30 @@ void order_after(Node *reader, const Value *value)
     VECTOR_FREE(&raised);
 }
 
-// What a model declares belongs to a name, so it goes where the name goes.
 static void swap_names(Value *a, Value *b)
 {
     Name *name = a->name;
-    ValueInfo *declared = a->declared;
+    bool is_derived = a->has_derived_name;
     a->name = b->name;
-    a->declared = b->declared;
+    a->has_derived_name = b->has_derived_name;
     b->name = name;
-    b->declared = declared;
+    b->has_derived_name = is_derived;
     Value *both[] = {a, b};
-    for (size_t index = 0; index < COUNT_OF(both); index++) {
-        Value *value = both[index];
-        if (value->name && value->graph == value->graph->model->graph)
-            value->name->value = value;
-        if (value->declared)
-            value->declared->value = value;
-    }
+    for (size_t index = 0; index < COUNT_OF(both); index++)
+        if (both[index]->name && both[index]->graph == a->graph->model->graph)
+            both[index]->name->value = both[index];
+    a->graph->model->edit_count++;
+}
+
+static void swap_declarations(Value *a, Value *b)
+{
+    ValueInfo *declared = a->declared;
+    a->declared = b->declared;
+    b->declared = declared;
+    if (a->declared)
+        a->declared->value = a;
+    if (b->declared)
+        b->declared->value = b;
     if (b->declared && b->producer)
         node_touch(b->producer);
 }
@@ -128,11 +135,14 @@ void value_replace_uses(Value *old, Value *replacement)
     bool is_computed = !old->initializer && !old->is_input;
     bool is_peer = is_computed && replacement->graph == graph && !replacement->is_input && !replacement->output_count;
     bool is_output = old->output_count > 0;
-    if (is_peer && (is_output ? replacement->producer != NULL : !replacement->name)) {
+    if (is_peer && (is_output ? replacement->producer != NULL : replacement->has_derived_name)) {
         move_uses(old, replacement, true);
         replacement->is_pinned = old->is_pinned;
         old->is_pinned = false;
-        swap_names(old, replacement);
+        // What a model declares goes where the name goes. One made-up name is as good as another.
+        swap_declarations(old, replacement);
+        if (is_output || !old->has_derived_name)
+            swap_names(old, replacement);
         return;
     }
     move_uses(old, replacement, false);

@@ -30,7 +30,7 @@ typedef struct Output {
 
 struct Value {
     Object object;
-    Name *name;     // NULL until ir/naming.h has named a new value
+    Name *name;     // NULL for a new value that nothing defines yet
     Graph *graph;   // where it is defined
     Node *producer; // NULL for an input, an initializer, or an orphan: a value that has lost its producer
     const Tensor *initializer;
@@ -41,6 +41,7 @@ struct Value {
     bool is_input;         // of its graph; never set for an initializer below IR version 4
     bool is_pinned;        // see value_pin()
     bool is_trainable;     // an initializer that `training_info` names
+    bool has_derived_name; // one that the host made up, which gives way to that of a value it replaces
     ValueInfo *declared;   // its entry among the graph's inputs, else its outputs, else `value_info`; or NULL
     Name *stem;            // what a new value's name will be derived from
     // Kept by shape inference. Ask shape_type_of(), or read them once shape_settle() has returned.
@@ -112,11 +113,10 @@ struct Node {
     uint32_t visit; // for a walk's marks; see model_new_visit()
     bool in_default_domain, has_subgraphs, is_dirty;
     uint16_t edited_in; // the last `epoch` that made or changed it
-    uint32_t ordinal;   // with `stem`, gives a new node its name
     NodeState state;
     Attributes attributes;
     Name *name, *domain, *overload;
-    Name *stem; // set for a node that a pass made
+    Name *stem; // what its name was derived from, if a pass made it
     Extras *extras;
     uint32_t input_capacity, output_capacity;
 };

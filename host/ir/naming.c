@@ -2,6 +2,7 @@
 // nodes and values have separate namespaces, and one string serves both.
 #include "ir/naming.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static Name *stem_of(const Node *node)
@@ -14,29 +15,15 @@ static Name *stem_of(const Node *node)
     return first ? first->name : NULL;
 }
 
-void naming_derive(Node *node, const Node *anchor)
+// STEM, or STEM/PART, followed by _NUMBER unless that is 0.
+static Name *compose(Model *model, const Name *stem, const char *part, uint32_t number)
 {
-    Name *stem = anchor ? stem_of(anchor) : NULL;
-    node->stem = stem ? stem : name_of(node->graph->model, "");
-    node->ordinal = node->stem->derived++;
-}
-
-typedef Name *(*LookUp)(Model *model, const void *text, size_t size);
-
-// Looks up STEM, or STEM/PART, followed by _NUMBER unless that is 0.
-static Name *spell(Model *model, const Name *stem, const char *part, uint32_t number, LookUp look_up)
-{
-    char digits[16];
-    char *first_digit = digits + sizeof digits;
-    for (uint32_t rest = number; rest; rest /= 10)
-        *--first_digit = (char)('0' + rest % 10);
-    if (number)
-        *--first_digit = '_';
+    char digits[16] = "";
     Bytes parts[] = {
         {(const uint8_t *)name_text(stem), stem ? stem->size : 0},
         {(const uint8_t *)"/", *part && !name_is_empty(stem)},
         {(const uint8_t *)part, strlen(part)},
-        {(const uint8_t *)first_digit, (size_t)(digits + sizeof digits - first_digit)},
+        {(const uint8_t *)digits, number ? (size_t)snprintf(digits, sizeof digits, "_%u", (unsigned)number) : 0},
     };
     char buffer[256];
     size_t size = parts[0].size + parts[1].size + parts[2].size + parts[3].size;
@@ -44,22 +31,28 @@ static Name *spell(Model *model, const Name *stem, const char *part, uint32_t nu
     char *end = text;
     for (size_t index = 0; index < COUNT_OF(parts); index++)
         end = mempcpy(end, parts[index].data, parts[index].size);
-    Name *name = look_up(model, text, size);
+    Name *name = name_intern(model, text, size);
     if (text != buffer)
         free(text);
     return name;
 }
 
-static Name *compose(Model *model, const Name *stem, const char *part, uint32_t number)
+// Whether `name` is what compose() makes of `stem` and a number.
+static bool is_numbered(const Name *name, const Name *stem)
 {
-    return spell(model, stem, part, number, name_intern);
+    return name && name->size > stem->size + 1 && memcmp(name->text, stem->text, stem->size) == 0 &&
+           name->text[stem->size] == '_' &&
+           strspn(name->text + stem->size + 1, "0123456789") == name->size - stem->size - 1;
 }
 
-Name *naming_free_for_node(Model *model, Name *wanted)
+Name *naming_free_for_node(const Node *node, Name *wanted)
 {
+    bool is_alone = node->name && node->name->node_count == 1;
+    if (is_alone && wanted->node_count && (wanted == node->name || is_numbered(node->name, wanted)))
+        return node->name;
     Name *name = wanted;
     while (name->node_count || !name->size)
-        name = compose(model, wanted, "", ++wanted->derived);
+        name = compose(node->graph->model, wanted, "", ++wanted->derived);
     return name;
 }
 
@@ -79,7 +72,9 @@ Name *naming_free_for_value(const Value *value, Name *wanted)
     // In the main graph only a living value of that graph is in the way; a subgraph's gives way in naming_finish().
     const Value *holder = wanted->value;
     bool is_free = !holder || holder->object.erased || (value_is_orphan(holder) && !holder->use_count);
-    return value->graph == model->graph && is_free && wanted->size ? wanted : never_used(model, wanted);
+    if (value->graph == model->graph && is_free && wanted->size)
+        return wanted;
+    return wanted->value_count && is_numbered(value->name, wanted) ? value->name : never_used(model, wanted);
 }
 
 void naming_set_node(Node *node, Name *name)
@@ -98,84 +93,51 @@ void naming_set_value(Value *value, Name *name)
     if (value->name)
         value->name->value_count--;
     value->name = name;
+    value->has_derived_name = false;
     name->value_count++;
     if (value->graph != value->graph->model->graph)
         return;
-    // An orphan that gives up its name could still be adopted, and then needs another.
-    if (name->value && name->value != value && value->graph->model->epoch)
-        name->value->name = NULL;
+    Value *holder = name->value;
     name->value = value;
+    if (!holder || holder == value || !value->graph->model->epoch)
+        return;
+    // An orphan that gives up its name could still be adopted, and so needs another.
+    holder->name = NULL;
+    if (!holder->object.erased) {
+        holder->stem = name;
+        naming_derive_value(holder);
+    }
 }
 
-Name *naming_node(Node *node)
+void naming_derive(Node *node, const Node *anchor)
 {
-    if (node->name || !node->stem)
-        return node->name;
     Model *model = node->graph->model;
-    Name *name = compose(model, node->stem, name_text(node->op_type), node->ordinal);
-    // An erased node is named only for a message, and takes no name away from a living one.
-    if (node->object.erased)
-        return name;
-    naming_set_node(node, naming_free_for_node(model, name));
-    return node->name;
+    Name *stem = anchor ? stem_of(anchor) : NULL;
+    node->stem = stem ? stem : name_of(model, "");
+    naming_set_node(node, NULL);
+    Name *wanted = compose(model, node->stem, name_text(node->op_type), node->stem->derived++);
+    naming_set_node(node, naming_free_for_node(node, wanted));
 }
 
-static Name *wanted_for(Value *value)
+static Name *wanted_for(const Value *value)
 {
     Model *model = value->graph->model;
-    Node *node = value->producer;
+    const Node *node = value->producer;
     if (value->stem)
         return value->stem;
     if (!node)
         return name_of(model, "constant");
-    if (node->stem && !value->index)
-        return naming_node(node);
-    return compose(model, node->stem ? naming_node(node) : node->name, node->name ? "output" : name_text(node->op_type),
-                   value->index);
+    if (node->stem && node->name && !value->index)
+        return node->name;
+    return compose(model, node->name, node->name ? "output" : name_text(node->op_type), value->index);
 }
 
-Name *naming_value(Value *value)
+void naming_derive_value(Value *value)
 {
-    if (!value->name)
-        naming_set_value(value, never_used(value->graph->model, wanted_for(value)));
-    return value->name;
-}
-
-static Name *prefetch(Model *model, const void *text, size_t size)
-{
-    name_prefetch(model, text, size);
-    return NULL;
-}
-
-// Asks for the slots of the table that naming this node and its first output will most likely need.
-static void foresee(Model *model, const Node *node)
-{
-    const Value *first = node_output(node, 0);
-    if (node->stem && !node->name)
-        spell(model, node->stem, name_text(node->op_type), node->ordinal, prefetch);
-    else if (first && !first->name)
-        spell(model, node->name, "output", 0, prefetch);
-}
-
-// Each new name is a cache miss in a large table, so a prefetcher some nodes ahead starts on them.
-static void name_graph(Graph *graph)
-{
-    for (size_t index = 0; index < graph->initializers.count; index++)
-        if (!graph->initializers.items[index]->object.erased)
-            naming_value(graph->initializers.items[index]);
-    Node *prefetcher = graph->first;
-    for (int lead = 0; prefetcher && lead < 8; lead++)
-        prefetcher = prefetcher->next;
-    FOR_EACH_NODE (node, graph) {
-        if (prefetcher) {
-            foresee(graph->model, prefetcher);
-            prefetcher = node_next(prefetcher);
-        }
-        for (size_t index = 0; index < node->output_count; index++)
-            if (node->outputs[index])
-                naming_value(node->outputs[index]);
-        naming_node(node);
-    }
+    if (value->name)
+        return;
+    naming_set_value(value, never_used(value->graph->model, wanted_for(value)));
+    value->has_derived_name = true;
 }
 
 // `defined` has a (graph, name) key for each name that more than one value has had. Outer graphs come first.
@@ -199,10 +161,8 @@ void naming_finish(Model *model)
     if (!model->edit_count)
         return;
     bool has_subgraphs = false;
-    FOR_EACH_GRAPH (graph, model) {
-        name_graph(graph);
+    FOR_EACH_GRAPH (graph, model)
         has_subgraphs |= graph->depth > 0;
-    }
     if (!has_subgraphs)
         return;
     Map defined = {0};
@@ -211,7 +171,7 @@ void naming_finish(Model *model)
     map_free(&defined);
 }
 
-void node_describe(Text *text, Node *node)
+void node_describe(Text *text, const Node *node)
 {
     const Name *name = naming_node(node);
     const char *op_type = name_text(node->op_type);

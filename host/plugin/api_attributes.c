@@ -1,5 +1,6 @@
 // Attributes of nodes and functions. The IR's items have the layout of the SDK's, so reading copies nothing.
 #include "ir/edit.h"
+#include "ir/unchanged.h"
 #include "plugin/session.h"
 
 #include <string.h>
@@ -116,14 +117,24 @@ static const char *attribute_fault(oh_pass *pass, Object *holder, const oh_attri
     return fault;
 }
 
-static Attribute copy_attribute(Model *model, const oh_attribute *attribute)
+// It borrows the plugin's items.
+static Attribute view_attribute(Model *model, const oh_attribute *attribute)
 {
-    Attribute copy = {.name = name_of(model, attribute->name), .kind = attribute->kind};
+    Attribute view = {.name = name_of(model, attribute->name), .kind = attribute->kind};
     if (attribute->reference) {
-        copy.reference = name_of(model, attribute->reference);
-        return copy;
+        view.reference = name_of(model, attribute->reference);
+        return view;
     }
-    copy.count = (uint32_t)attribute->count;
+    view.count = (uint32_t)attribute->count;
+    view.items = attribute->items;
+    return view;
+}
+
+static Attribute copy_attribute(Model *model, const Attribute *attribute)
+{
+    Attribute copy = *attribute;
+    if (copy.reference)
+        return copy;
     void *items = arena_copy(&model->arena, attribute->items, copy.count * kinds[copy.kind].item_size);
     Bytes *strings = items;
     for (size_t index = 0; (copy.kind == ATTRIBUTE_STRING || copy.kind == ATTRIBUTE_STRINGS) && index < copy.count;
@@ -150,13 +161,15 @@ static void api_set_attribute(oh_pass *pass, oh_object handle, const oh_attribut
     if (!REQUIRE(pass, !fault, "attribute '%s': %s", attribute->name, fault))
         return;
     Model *model = session_of(pass)->model;
+    const Attribute view = view_attribute(model, attribute);
+    if (attributes_hold(attributes_of(pass, holder), &view))
+        return;
     bool is_number = (attribute->kind == ATTRIBUTE_FLOAT || attribute->kind == ATTRIBUTE_INT) && !attribute->reference;
     if (is_number && holder->kind == OBJECT_NODE) {
-        node_set_number((Node *)holder, name_of(model, attribute->name), (AttributeKind)attribute->kind,
-                        attribute->items);
+        node_set_number((Node *)holder, view.name, (AttributeKind)view.kind, view.items);
         return;
     }
-    Attribute copy = copy_attribute(model, attribute);
+    Attribute copy = copy_attribute(model, &view);
     admit_items(pass, &copy);
     if (holder->kind == OBJECT_NODE)
         node_set_attribute((Node *)holder, &copy);

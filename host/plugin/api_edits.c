@@ -117,7 +117,12 @@ static void api_set_operator(oh_pass *pass, oh_node handle, const char *domain_t
         !find_domain(pass, __func__, node->graph, domain_text, &domain))
         return;
     Model *model = node->graph->model;
-    node->overload = overload && *overload ? name_of(model, overload) : NULL;
+    Name *variant = overload && *overload ? name_of(model, overload) : NULL;
+    if (name_is(node->op_type, op_type) && (domain ? node->domain == domain : node->in_default_domain) &&
+        (variant ? node->overload == variant : name_is_empty(node->overload)) &&
+        node->opset == graph_opset(node->graph, domain))
+        return;
+    node->overload = variant;
     if (node->overload)
         model_require_ir_version(model, 10);
     node_set_operator(node, domain, name_of(model, op_type));
@@ -176,10 +181,19 @@ static const char *rename_node(oh_pass *pass, Node *node, Name *wanted)
         return "";
     if (name_is_empty(wanted))
         wanted = node->op_type ? node->op_type : name_of(model, "node");
-    naming_set_node(node, NULL);
-    naming_set_node(node, naming_free_for_node(model, wanted));
+    Name *old = node->name;
+    Name *name = naming_free_for_node(node, wanted);
+    if (name == old)
+        return name->text;
+    naming_set_node(node, name);
     model->edit_count++;
-    return node->name->text;
+    // A new node's first output is called as the node is.
+    Value *first = node_output(node, 0);
+    if (is_new && first && first->has_derived_name && first->name == old) {
+        naming_set_value(first, naming_free_for_value(first, name));
+        first->has_derived_name = true;
+    }
+    return name->text;
 }
 
 static const char *api_set_name(oh_pass *pass, oh_object handle, const char *text)
@@ -197,12 +211,14 @@ static const char *api_set_name(oh_pass *pass, oh_object handle, const char *tex
     if (object->kind == OBJECT_GRAPH) {
         if (!ALLOWS(pass, OH_REWRITES_NODES | OH_CHANGES_METADATA))
             return "";
-        model->edit_count++;
+        model->edit_count += ((Graph *)object)->name != wanted;
         return name_text(((Graph *)object)->name = wanted);
     }
     Value *value = (Value *)object;
-    if (wanted == value->name)
+    if (wanted == value->name) {
+        value->has_derived_name = false;
         return wanted->text;
+    }
     if (!ALLOWS(pass, effects_for_value(value)))
         return "";
     if (value->is_pinned) {
@@ -211,8 +227,9 @@ static const char *api_set_name(oh_pass *pass, oh_object handle, const char *tex
                   name_text(value->name));
         return "";
     }
-    naming_set_value(value, naming_free_for_value(value, wanted));
-    model->edit_count++;
+    Name *name = naming_free_for_value(value, wanted);
+    model->edit_count += name != value->name;
+    naming_set_value(value, name);
     return value->name->text;
 }
 

@@ -1,6 +1,7 @@
 // <onnxhost/edit.h>: what a graph or a function shows to the outside: inputs, outputs, declared types and imports.
 #include "ir/edit.h"
 #include "ir/naming.h"
+#include "ir/unchanged.h"
 #include "plugin/session.h"
 #include "support/limits.h"
 
@@ -54,7 +55,8 @@ static void api_set_default(oh_pass *pass, oh_value value_handle, oh_tensor tens
         !REQUIRE(pass, value->is_input && value->graph == value->graph->model->graph, "'%s' is no input of the model",
                  naming_value(value)->text) ||
         !REQUIRE(pass, !type_conflicts(value->declared->type, tensor->type), "the tensor does not fit the type of '%s'",
-                 value->name->text))
+                 value->name->text) ||
+        tensors_are_same(value->initializer, tensor))
         return;
     if (tensor->storage == STORAGE_SPARSE)
         model_require_ir_version(value->graph->model, 6);

@@ -78,11 +78,27 @@ static void set_entry(Model *model, Extras *extras, const char *key, const char 
     extras->metadata_count = count;
 }
 
+// Whether the doc string, or else the one entry with that key, is `text`, or is absent for NULL.
+static bool holds(const Extras *extras, const char *key, const char *text)
+{
+    if (!extras)
+        return !text;
+    if (!key)
+        return text ? extras->doc.data && bytes_equal(extras->doc, text) : !extras->doc.data;
+    size_t count = 0;
+    for (size_t index = 0; index < extras->metadata_count; index++) {
+        const Metadata *entry = &extras->metadata[index];
+        if (bytes_equal(entry->key, key) && (count++ || !text || !bytes_equal(entry->value, text)))
+            return false;
+    }
+    return count || !text;
+}
+
 static void api_set_metadata(oh_pass *pass, oh_object handle, const char *key, const char *text)
 {
     Model *model = session_of(pass)->model;
     Extras **slot = ALLOWS(pass, OH_CHANGES_METADATA) ? extras_of(pass, __func__, handle, text != NULL) : NULL;
-    if (!slot || (!*slot && !text))
+    if (!slot || holds(*slot, key, text))
         return;
     // A copy, because two entries of one value may share theirs.
     Extras *extras = *slot ? arena_copy(&model->arena, *slot, sizeof **slot) : ARENA_NEW(&model->arena, Extras);

@@ -81,6 +81,7 @@ static bool check_result(Session *session)
         error->status = STATUS_PLUGIN;
         return false;
     }
+    naming_finish(session->model);
     if (shape_check(session->shapes, error))
         return true;
     if (session->redeclared_input && !(session->run->effects_used & OH_REWRITES_NODES)) {

@@ -90,6 +90,6 @@ void rounds_end(PassRun *run, Rounds before)
         merge_remarks(run, before.remark_count);
         merge_tallies(run, before.tally_count);
     }
+    run->effects_used = before.effects_used | (run->changed ? run->effects_used : 0);
     run->changed |= before.changed;
-    run->effects_used |= before.effects_used;
 }

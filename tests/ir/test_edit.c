@@ -85,11 +85,11 @@ static void a_new_name_avoids_one_that_only_a_branch_has(void **state)
 {
     (void)state;
     Fixture *f = run("g (float[2] x, bool c) => (y) { [r] h = Relu(x)"
-                     "  y = If(c) <then_branch = t () => (\"r/output\") { [\"r/Neg\"] \"r/output\" = Abs(h) },"
+                     "  y = If(c) <then_branch = t () => (\"r/Neg_1\") { [\"r/Neg\"] \"r/Neg_1\" = Abs(h) },"
                      "             else_branch = e () => (b) { b = Abs(h) }> }",
                      append_neg);
     fixture_print(f);
-    assert_string_equal(fixture_first(f, "Relu")->outputs[0]->name->text, "r/output_1");
+    assert_string_equal(fixture_first(f, "Relu")->outputs[0]->name->text, "r/Neg_1_1");
     assert_string_equal(fixture_first(f, "Neg")->name->text, "r/Neg_1");
 }
 
