@@ -50,8 +50,8 @@ const Tensor *value_constant(const Value *value)
     const Tensor *tensor = NULL;
     if (!node)
         tensor = value->is_input || value->is_trainable ? NULL : value->initializer;
-    else if (node->attributes.count == 1 && value->index == 0 && name_is(node->op_type, "Constant") &&
-             node_is_standard(node))
+    else if (node->attributes.count == 1 && !node->input_count && node->output_count == 1 &&
+             name_is(node->op_type, "Constant") && node_is_standard(node))
         tensor = constant_tensor(model, node->attributes.items);
     return tensor && tensor_is_readable(tensor) ? tensor : NULL;
 }

@@ -73,7 +73,7 @@ void graph_erase(Graph *graph)
     object_erase(graph->model, &graph->object);
 }
 
-static void mark_redeclared(Value *value)
+void value_touch(Value *value)
 {
     Model *model = value->graph->model;
     if (!model->epoch)
@@ -89,7 +89,7 @@ void graph_add_input(Graph *graph, ValueInfo *info)
     VECTOR_PUSH(&graph->inputs, info);
     if (graph->model->epoch && graph->model->ir_version < 4)
         VECTOR_PUSH(&graph->listed_inputs, info);
-    mark_redeclared(info->value);
+    value_touch(info->value);
     graph_touch(graph);
 }
 
@@ -104,7 +104,7 @@ void graph_remove_input(Graph *graph, size_t index)
     value->is_input = false;
     value->declared = NULL;
     if (value->initializer)
-        mark_redeclared(value);
+        value_touch(value);
     else
         VECTOR_PUSH(&graph->model->orphans, value);
     graph_touch(graph);
@@ -122,7 +122,7 @@ void graph_add_initializer(Value *value, const Tensor *tensor)
         naming_derive_value(value);
         model_require_ir_version(graph->model, 4);
     }
-    mark_redeclared(value);
+    value_touch(value);
 }
 
 void graph_erase_initializer(Value *value)

@@ -16,6 +16,9 @@ void order_after(Node *reader, const Value *value);
 // Records that a graph's inputs or outputs changed.
 void graph_touch(Graph *graph);
 
+// Records that an input or an initializer is new, or that a value is declared anew.
+void value_touch(Value *value);
+
 // The capacity to give a list that needs room for `needed` items.
 uint32_t grown_capacity(uint32_t capacity, size_t needed);
 

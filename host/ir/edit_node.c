@@ -69,7 +69,7 @@ void node_set_operator(Node *node, Name *domain, Name *op_type)
     op_type->is_operator = true;
     node->in_default_domain = domain_is_default(domain);
     node->opset = graph_opset(node->graph, domain);
-    node->state.had_problem = node->state.is_malformed = false;
+    node->has_new_operator = node->graph->model->epoch > 0;
     node_touch(node);
 }
 

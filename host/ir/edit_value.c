@@ -104,7 +104,18 @@ static void swap_declarations(Value *a, Value *b)
     if (b->declared)
         b->declared->value = b;
     if (b->declared && b->producer)
-        node_touch(b->producer);
+        value_touch(b);
+}
+
+static void move_output(Output *output, Value *replacement)
+{
+    Model *model = output->graph->model;
+    use_set(&output->use, replacement);
+    output->info.value = replacement;
+    if (!model->epoch)
+        return;
+    model->edit_count++;
+    VECTOR_PUSH(&model->moved_outputs, output);
 }
 
 static void move_uses(Value *old, Value *replacement, bool with_outputs)
@@ -119,9 +130,7 @@ static void move_uses(Value *old, Value *replacement, bool with_outputs)
             use_set(use, replacement);
             node_touch(use->node);
         } else if (!use->node && with_outputs) {
-            use_set(use, replacement);
-            ((Output *)use)->info.value = replacement;
-            graph_touch(use_graph(use));
+            move_output((Output *)use, replacement);
         }
         use = before;
     }
@@ -179,14 +188,10 @@ ValueInfo *value_declaration(Value *value)
 
 void value_declare(Value *value, const Type *type)
 {
-    Model *model = value->graph->model;
     declare(value_declaration(value), type);
     if (value->output_count)
         FOR_EACH_USE (use, value)
             if (!use->node)
                 declare(&((Output *)use)->info, type);
-    if (model->epoch) {
-        model->edit_count++;
-        VECTOR_PUSH(&model->redeclared, value);
-    }
+    value_touch(value);
 }

@@ -31,6 +31,7 @@ void model_free(Model *model)
     VECTOR_FREE(&model->epoch_passes);
     VECTOR_FREE(&model->dirty_nodes);
     VECTOR_FREE(&model->redeclared);
+    VECTOR_FREE(&model->moved_outputs);
     VECTOR_FREE(&model->rewired);
     VECTOR_FREE(&model->orphans);
     table_free(&model->names);

@@ -92,14 +92,6 @@ typedef struct Attributes {
     uint32_t capacity; // 0 for a list that other nodes may share, which is never changed in place
 } Attributes;
 
-// What shape inference keeps in each node.
-typedef struct NodeState {
-    bool queued, stale, has_problem, had_problem;
-    bool is_behind_problem; // whether it depends on a node that could not run when the model was read
-    bool is_malformed;      // whether it was read with inputs or outputs that its operator cannot have
-    bool depends_on_opset;  // whether its rule asked for the opset
-} NodeState;
-
 struct Node {
     Object object;
     Node *next, *previous;
@@ -112,8 +104,8 @@ struct Node {
     uint32_t order; // never below that of a node that it reads from, even while the graph is unsorted
     uint32_t visit; // for a walk's marks; see model_new_visit()
     bool in_default_domain, has_subgraphs, is_dirty;
-    uint16_t edited_in; // the last `epoch` that made or changed it
-    NodeState state;
+    bool has_new_operator; // whether it is dirty because it is new or its operator was set
+    uint16_t edited_in;    // the last `epoch` that made or changed it
     Attributes attributes;
     Name *name, *domain, *overload;
     Name *stem; // what its name was derived from, if a pass made it
@@ -192,13 +184,14 @@ struct Model {
     uint16_t epoch; // 0 while the model is read, then the number of the pass that is running or ran last
     VECTOR(const char *) epoch_passes; // the pass of each epoch, from 1
     uint64_t edit_count;               // stays 0 until a pass changes something
-    bool is_sorted;             // whether the last sort still holds, and with it orders that rise along every edge
-    bool opset_edited;          // whether this epoch changed an import or a node's opset
-    bool default_opset_raised;  // whether it raised the model's own import of the default domain
-    VECTOR(Node *) dirty_nodes; // nodes made or changed since shape inference last looked
-    VECTOR(Value *) redeclared; // likewise, inputs and initializers that are new, and values declared anew
-    VECTOR(Graph *) rewired;    // likewise, graphs whose lists of inputs or outputs changed
-    VECTOR(Value *) orphans;    // values that lost their producer during this epoch
+    bool is_sorted;                 // whether the last sort still holds, and with it orders that rise along every edge
+    bool opset_edited;              // whether this epoch changed an import or a node's opset
+    bool default_opset_raised;      // whether it raised the model's own import of the default domain
+    VECTOR(Node *) dirty_nodes;     // nodes made or changed since shape inference last looked
+    VECTOR(Value *) redeclared;     // likewise, inputs and initializers that are new, and values declared anew
+    VECTOR(Graph *) rewired;        // likewise, graphs whose lists of inputs or outputs changed
+    VECTOR(Output *) moved_outputs; // likewise, outputs that read another value now
+    VECTOR(Value *) orphans;        // values that lost their producer during this epoch
 };
 
 #define FOR_EACH_GRAPH(graph, model)                                                                                   \
@@ -221,7 +214,7 @@ uint32_t model_new_visit(Model *model);
 // Where the model keeps the function of that name, which may be erased; NULL if it never had one and `add` is false.
 Function **model_function_slot(Model *model, const Name *domain, const Name *name, const Name *overload, bool add);
 
-// Whether a node is an operator of the default domain, which its graph imports, is well formed and calls no function.
+// Whether a node is an operator of the default domain, which its graph imports, and calls no function.
 bool node_is_standard(const Node *node);
 
 // The function that a node calls, or NULL.

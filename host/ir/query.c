@@ -24,8 +24,7 @@ Function *model_callee(const Model *model, const Node *node)
 
 bool node_is_standard(const Node *node)
 {
-    return node->in_default_domain && node->opset && !node->state.is_malformed &&
-           !model_callee(node->graph->model, node);
+    return node->in_default_domain && node->opset && !model_callee(node->graph->model, node);
 }
 
 Graph *graph_living(Graph *graph)

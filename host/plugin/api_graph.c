@@ -121,11 +121,11 @@ typedef struct Cursor {
 
 _Static_assert(sizeof(Cursor) <= sizeof((oh_walk *)0)->state, "a cursor fits in a walk");
 
-static Node *advance(Cursor *cursor, bool whole_model)
+static Node *advance(const Shapes *shapes, Cursor *cursor, bool whole_model)
 {
     while (cursor->graph && (!cursor->op_type || cursor->op_type->is_operator)) {
         for (Node *node = cursor->node ? node_next(cursor->node) : cursor->graph->first; node; node = node_next(node)) {
-            bool is_wanted = !cursor->op_type || (node->op_type == cursor->op_type && node_is_standard(node));
+            bool is_wanted = !cursor->op_type || (node->op_type == cursor->op_type && shape_is_standard(shapes, node));
             if (is_wanted && !node->object.erased && node->object.serial < cursor->end_serial)
                 return cursor->node = node;
         }
@@ -145,7 +145,7 @@ static oh_node api_next_node(oh_pass *pass, oh_walk *walk)
     if (!cursor.end_serial)
         cursor = (Cursor){(uint64_t)model->serial + 1, walk->graph ? AS_GRAPH(pass, walk->graph) : model->graph, NULL,
                           walk->op_type ? name_of(model, walk->op_type) : NULL};
-    Node *node = advance(&cursor, !walk->graph);
+    Node *node = advance(session_of(pass)->shapes, &cursor, !walk->graph);
     memcpy(walk->state, &cursor, sizeof cursor);
     return (oh_node)node;
 }
@@ -193,7 +193,7 @@ static int32_t api_is_op(oh_pass *pass, oh_node handle, const char *op_type)
 {
     const Node *node = handle ? AS_NODE(pass, handle) : NULL;
     return node && REQUIRE(pass, op_type, "the operator is NULL") && name_is(node->op_type, op_type) &&
-           node_is_standard(node);
+           shape_is_standard(session_of(pass)->shapes, node);
 }
 
 static int32_t api_node_opset(oh_pass *pass, oh_node handle)

@@ -14,14 +14,18 @@ static void api_declare_type(oh_pass *pass, oh_value handle, oh_type type_handle
 {
     Value *value = AS_VALUE(pass, handle);
     const Type *type = AS_TYPE(pass, type_handle);
-    if (!value || !ALLOWS(pass, effects_for_value(value)) || (value->declared ? value->declared->type : NULL) == type)
+    if (!value || !ALLOWS(pass, effects_for_value(value)))
         return;
+    Session *session = session_of(pass);
     bool is_model_input = value->is_input && value->graph == value->graph->model->graph;
-    if (!REQUIRE(pass, type || !is_model_input, "an input of the model needs a type"))
-        return;
-    session_of(pass)->redeclared_input |= is_model_input;
-    session_admit_type(pass, type);
-    value_declare(value, type);
+    if ((value->declared ? value->declared->type : NULL) != type) {
+        if (!REQUIRE(pass, type || !is_model_input, "an input of the model needs a type"))
+            return;
+        session->redeclared_input |= is_model_input;
+        session_admit_type(pass, type);
+        value_declare(value, type);
+    }
+    shape_vouch(session->shapes, value);
 }
 
 static oh_value api_add_graph_input(oh_pass *pass, oh_graph handle, const char *name, oh_type type_handle)

@@ -66,6 +66,8 @@ static oh_type api_type_of(oh_pass *pass, oh_object handle)
 static oh_type api_declared_type(oh_pass *pass, oh_value handle)
 {
     const Value *value = AS_VALUE(pass, handle);
+    if (value)
+        shape_note_reading(session_of(pass)->shapes, value);
     return value && value->declared ? (oh_type)value->declared->type : NULL;
 }
 

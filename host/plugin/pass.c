@@ -43,10 +43,9 @@ static const Type *const *output_types(Session *session)
 {
     const Graph *graph = session->model->graph;
     const Type **types = ARENA_ARRAY(&session->scratch, const Type *, graph->outputs.count);
-    for (size_t index = 0; index < graph->outputs.count; index++) {
-        Value *value = graph->outputs.items[index]->use.value;
-        types[index] = shape_is_in_doubt(value) ? NULL : shape_type_of(session->shapes, value);
-    }
+    shape_believe(session->shapes, BELIEF_PROVED);
+    for (size_t index = 0; index < graph->outputs.count; index++)
+        types[index] = shape_type_to_keep(session->shapes, graph->outputs.items[index]->use.value);
     return types;
 }
 
@@ -93,6 +92,14 @@ static bool check_result(Session *session)
     return false;
 }
 
+// The more a pass can change, the less it is told that may be false.
+static Belief belief_for(uint32_t effects)
+{
+    if (effects & (OH_REWRITES_NODES | OH_CHANGES_OPSET))
+        return BELIEF_PROVED;
+    return effects & OH_CHANGES_INTERFACE ? BELIEF_DECLARED : BELIEF_LIKELY;
+}
+
 bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
 {
     if (model->epoch == UINT16_MAX)
@@ -114,11 +121,13 @@ bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
     if (run->earlier)
         run->kept = run->earlier->kept;
     Rounds before = rounds_begin(run);
+    shape_believe(shapes, belief_for(run->info->effects));
     call(&session, PHASE_RUN, run->info->run);
     run->changed = model->edit_count != edit_count;
     if (error->status == STATUS_OK && run->changed && check_result(&session))
         check_outputs(&session, types, output_count);
     rounds_end(run, before);
+    shape_believe(shapes, BELIEF_DECLARED);
     session_free(&session);
     return blame(run, "while running", error);
 }

@@ -1,6 +1,7 @@
-// The types that a model declares: how far inference believes them, and how it corrects those of outputs.
+// The types that a model declares: how inference reads them, and how it corrects those of outputs.
 #include "ir/naming.h"
 #include "shape/engine.h"
+#include "shape/rules/operands.h"
 #include "support/limits.h"
 
 Dim shape_adopt_dim(Shapes *shapes, Dim dim)
@@ -25,20 +26,19 @@ static Dim define_dim(Shapes *shapes, Dim dim)
     return dim_named(shapes->facts.algebra, name);
 }
 
-static Dim forget_dim(Shapes *shapes, Dim dim)
+static Dim forget_name(Shapes *shapes, Dim dim)
 {
     (void)shapes;
-    (void)dim;
-    return dim_unknown();
+    return dim_is_number(dim) ? dim : dim_unknown();
 }
 
-// With forget_dim() the rank goes too. A negative size is how some exporters say "unknown".
+// A negative size is how some exporters say "unknown".
 static const Type *convert(Shapes *shapes, const Type *type, Dim (*convert_dim)(Shapes *shapes, Dim dim))
 {
     if (!type)
         return NULL;
     const Type *inner = convert(shapes, type->inner, convert_dim);
-    int32_t rank = convert_dim == forget_dim ? RANK_UNKNOWN : type->rank;
+    int32_t rank = type->rank;
     Dim dims[LIMIT_RANK];
     for (int32_t axis = 0; axis < rank; axis++) {
         Dim dim = type->dims[axis];
@@ -50,6 +50,11 @@ static const Type *convert(Shapes *shapes, const Type *type, Dim (*convert_dim)(
 const Type *shape_adopt_type(Shapes *shapes, const Type *declared)
 {
     return convert(shapes, declared, shape_adopt_dim);
+}
+
+const Type *declared_numbers(Shapes *shapes, const Type *declared)
+{
+    return convert(shapes, declared, forget_name);
 }
 
 Fact declared_source(Shapes *shapes, const Value *value)
@@ -65,7 +70,7 @@ Fact declared_source(Shapes *shapes, const Value *value)
     if (graph == shapes->model->graph)
         return (Fact){convert(shapes, declared, define_dim), NULL};
     // A subgraph's shapes are as stale as any `value_info`, and a function may be called with anything.
-    return (Fact){graph->parent ? convert(shapes, declared, forget_dim) : NULL, NULL};
+    return (Fact){graph->parent ? type_without_shapes(shapes->model, declared) : NULL, NULL};
 }
 
 // A name in an output's declaration is part of the model's interface, so only a number replaces it.
@@ -77,17 +82,27 @@ static Dim complete_dim(Dim declared, Dim inferred)
     return has_name || !inferred.symbol->name ? declared : inferred;
 }
 
-static const Type *complete(Model *model, const Type *declared, const Type *inferred)
+static Dim fill_dim(Dim own, Dim other)
+{
+    return dim_is_unknown(own) || own.number < 0 ? other : own;
+}
+
+static const Type *complete(Model *model, const Type *declared, const Type *inferred, Dim (*choose)(Dim, Dim))
 {
     if (!declared || !inferred)
         return declared ? declared : inferred;
-    const Type *inner = complete(model, declared->inner, inferred->inner);
+    const Type *inner = complete(model, declared->inner, inferred->inner, choose);
     const Type *shaped = declared->rank < 0 ? inferred : declared;
     Dim dims[LIMIT_RANK];
     for (int32_t axis = 0; axis < shaped->rank; axis++)
-        dims[axis] = inferred->rank < 0 ? declared->dims[axis] : complete_dim(shaped->dims[axis], inferred->dims[axis]);
+        dims[axis] = inferred->rank < 0 ? declared->dims[axis] : choose(shaped->dims[axis], inferred->dims[axis]);
     return type_make(model, declared->kind, declared->element ? declared->element : inferred->element, shaped->rank,
                      shaped->rank > 0 ? dims : NULL, inner);
+}
+
+const Type *declared_fill(Model *model, const Type *type, const Type *other)
+{
+    return complete(model, type, other, fill_dim);
 }
 
 static void warn_of_output(Value *value, const Type *declared)
@@ -107,7 +122,7 @@ static bool is_writable(const Type *type)
 {
     while (type && type->inner)
         type = type->inner;
-    return type_element(type) != ELEMENT_UNKNOWN;
+    return type && type_element(type) != ELEMENT_UNKNOWN;
 }
 
 static const Type *updated_type(Model *model, const Output *output)
@@ -119,7 +134,7 @@ static const Type *updated_type(Model *model, const Output *output)
         // A subgraph's declaration serves every iteration and both branches, so one that is not false stays.
         if (declared ? !is_main : !is_writable(inferred))
             return declared;
-        return complete(model, declared, inferred);
+        return complete(model, declared, inferred, complete_dim);
     }
     if (is_main)
         warn_of_output(output->use.value, declared);
@@ -128,17 +143,37 @@ static const Type *updated_type(Model *model, const Output *output)
     return inferred;
 }
 
-void shape_update_outputs(Shapes *shapes, bool only_new)
+// What rests on the model's claims fills gaps, and overrules nothing.
+static const Type *filled_type(Model *model, const Output *output)
+{
+    const Type *declared = output->info.type;
+    const Type *claimed = output->use.value->type;
+    if (declared ? output->graph != model->graph || type_conflicts(declared, claimed) : !is_writable(claimed))
+        return declared;
+    return declared_fill(model, declared, claimed);
+}
+
+static void update_outputs(Shapes *shapes, bool only_new, const Type *(*update)(Model *, const Output *))
 {
     shape_settle(shapes);
     FOR_EACH_GRAPH (graph, shapes->model) {
         for (size_t index = 0; !graph->function && index < graph->outputs.count; index++) {
             Output *output = graph->outputs.items[index];
-            const Type *type = only_new && output->info.type ? output->info.type : updated_type(shapes->model, output);
+            const Type *type = only_new && output->info.type ? output->info.type : update(shapes->model, output);
             if (type != output->info.type) {
                 output->info.type = type;
                 output->info.encoded_type = (Bytes){0};
             }
         }
     }
+}
+
+void shape_update_outputs(Shapes *shapes, bool only_new)
+{
+    if (shapes->claimants.count)
+        update_outputs(shapes, only_new, filled_type);
+    shape_believe(shapes, BELIEF_PROVED);
+    update_outputs(shapes, only_new, updated_type);
+    shape_believe(shapes, BELIEF_DECLARED);
+    shape_settle(shapes);
 }

@@ -13,12 +13,24 @@ typedef struct Waiting {
     Node *node;
 } Waiting;
 
+typedef struct NodeState {
+    bool queued : 1, stale : 1, has_problem : 1, had_problem : 1;
+    bool is_behind_problem : 1; // whether it depends on a node that could not run when the model was read
+    bool is_malformed : 1;      // whether it was read with inputs or outputs that its operator cannot have
+    bool depends_on_opset : 1;  // whether its rule asked for the opset
+    bool is_signed_up : 1;      // among the callers of its function
+    bool is_claimant : 1;       // whether its results depend on the belief
+    bool has_no_rule : 1;       // so its results are those that are declared
+    bool reads_claims : 1;      // so they complete those of its rule
+} NodeState;
+
 typedef struct GraphState {
-    VECTOR(Waiting) queue;  // a binary heap
-    bool is_started;        // whether each of its nodes has been evaluated or queued
-    bool cannot_run;        // a branch with a contradiction that no pass is to blame for
-    uint32_t inferred_in;   // the last evaluation whose rule inferred it
-    VECTOR(Node *) callers; // of a function's body: the nodes whose facts depend on it
+    VECTOR(Waiting) queue;            // a binary heap
+    bool is_started;                  // whether each of its nodes has been evaluated or queued
+    bool cannot_run;                  // a branch with a contradiction that no pass is to blame for
+    uint32_t inferred_in;             // the last evaluation whose rule inferred it
+    VECTOR(Node *) callers;           // of a function's body: the nodes whose facts depend on it
+    VECTOR(Output *) touched_outputs; // of a subgraph: those that may have changed since its owner saw them
 } GraphState;
 
 struct Shapes {
@@ -26,6 +38,16 @@ struct Shapes {
     Facts facts;
     Arena arena, scratch;
     Table operators;
+    Map domains;            // those that have a rule
+    NodeState *node_states; // by serial number
+    size_t node_state_count;
+    Belief belief, least_belief;
+    VECTOR(Node *) claimants;
+    Map standings;          // of declarations
+    uint16_t hearsay_epoch; // the last in which a pass read one that nobody had vouched for
+    Map calls;              // their results, by all that those depend on
+    uint64_t call_work;     // see call_charge()
+    Map seen_outputs;       // the fact about each output of a subgraph that its owner last saw
     VECTOR(GraphState *) states;
     Map input_names;   // the names of the model's input dimensions
     Map problem_texts; // by node
@@ -36,15 +58,23 @@ struct Shapes {
     uint32_t first_new_serial; // objects from this one on were made by passes
     uint32_t evaluation_count;
     size_t queued_count;
-    bool nodes_edited; // since the last shape_check()
+    bool nodes_edited;           // since the last shape_check()
+    bool has_foreign_attributes; // whether the model was read with one that its operator lacks
+    bool gave_up_calls;
 };
+
+// A node that a pass made has one once the engine has caught up with it.
+static inline NodeState *node_state(const Shapes *shapes, const Node *node)
+{
+    return &shapes->node_states[node->object.serial];
+}
 
 // One call of a function.
 typedef struct Frame {
-    Map facts; // by value
+    Map facts;  // by value
+    Map passed; // attributes by name, and a mark for each input that the call leaves out
     const Function *function;
     Infer *call;
-    Node *origin; // the outermost call
 } Frame;
 
 // Where a node is evaluated.
@@ -66,10 +96,48 @@ typedef struct Evaluation {
 void operators_add_builtin(Shapes *shapes);
 const ShapeRule *operators_find(const Shapes *shapes, const Name *domain, const Name *op_type, int32_t version);
 
+// The same, but where that version lacks the operator, the rule of one that has it.
+const ShapeRule *operators_find_nearest(const Shapes *shapes, const Name *domain, const Name *op_type, int32_t version);
+
+// Whether any rule is of that domain, which is NULL for the default one.
+bool operators_cover(const Shapes *shapes, const Name *domain);
+
+// The first attribute of a node of ONNX's domains that its operator does not have at its opset, or NULL.
+const Attribute *operators_foreign_attribute(const Shapes *shapes, const Node *node);
+
 // Whether the rules list every operator of that domain at that version.
 bool operators_are_complete(const Name *domain, int32_t version);
 
+// Whether that version of one of ONNX's domains is newer than the rules.
+static inline bool operators_are_outdated(const Name *domain, int32_t version)
+{
+    if (!domain)
+        return version > NEWEST_OPSET;
+    return operators_are_complete(domain, 1) && !operators_are_complete(domain, version);
+}
+
+// dispatch.c
+
+void dispatch_node(Infer *infer);
+
+// claims.c
+
+// Lists a node whose results depend on the belief.
+void claims_enlist(Shapes *shapes, Node *node);
+
+// As much of the declared type of a node's output as is believed now. The value may be NULL.
+const Type *claims_type(Shapes *shapes, Context context, const Value *value);
+
+// Fills in with that what a rule, if any, has left unknown.
+void claims_complete(Infer *infer);
+
 // declared.c
+
+// A declared type without its names.
+const Type *declared_numbers(Shapes *shapes, const Type *declared);
+
+// `type`, with what it leaves unknown taken from `other`, which does not conflict with it.
+const Type *declared_fill(Model *model, const Type *type, const Type *other);
 
 // What is known of an input or an initializer without looking at any node.
 Fact declared_source(Shapes *shapes, const Value *value);
@@ -89,6 +157,9 @@ const Fact *evaluate_graph(Shapes *shapes, Context context, Graph *graph, const 
 
 void call_infer(Infer *infer, const Function *function);
 
+// Counts the work on something of so many operands inside a call. Past a limit, the results of calls are unknown.
+void call_charge(Shapes *shapes, size_t width);
+
 // The attributes with each reference replaced by what it stands for. False if that is not known.
 bool call_resolve(Shapes *shapes, const Frame *frame, Attributes *attributes);
 
@@ -100,7 +171,14 @@ Context queue_context(const Graph *graph);
 // Has a node evaluated again.
 void queue_node(Shapes *shapes, Node *node);
 void queue_readers(Shapes *shapes, const Value *value);
+
+// Has the owner of a subgraph evaluated again if the facts about this output turn out to differ from those noted.
+void queue_output(Shapes *shapes, Output *output);
+void queue_note_outputs(Shapes *shapes, Graph *graph, const Fact *facts);
+
+// Has each node that has signed up evaluated again, and the callers of the function that it is in.
 void queue_callers(Shapes *shapes, Graph *body);
+void queue_sign_up(Shapes *shapes, Node *caller, Graph *body);
 
 // Evaluates all that waits in a graph and its subgraphs.
 void queue_drain(Shapes *shapes, Graph *graph);
@@ -112,6 +190,9 @@ void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_order);
 
 // Records what is wrong with a node, or with an empty text that nothing is.
 void problems_record(Shapes *shapes, Node *node, const Text *problem);
+
+// Whether a value comes from a node that has a problem, or lay behind one when the model was read.
+bool problems_reach(const Shapes *shapes, const Value *value);
 
 // Warns of the problems that the model came with.
 void problems_accept(Shapes *shapes);

@@ -60,77 +60,6 @@ void infer_contradiction(Infer *infer, const char *format, ...)
         text_append_string(problem, "it cannot run on its inputs");
 }
 
-static bool check_count(Infer *infer, const char *what, int32_t count, Arity arity)
-{
-    if (count >= arity.least && count <= arity.most)
-        return true;
-    bool too_few = count < arity.least;
-    infer_contradiction(infer, "it has %d %s, but at opset %d it takes at %s %d", count, what, infer->node->opset,
-                        too_few ? "least" : "most", too_few ? arity.least : arity.most);
-    return false;
-}
-
-static bool check_arity(Infer *infer)
-{
-    const ShapeRule *rule = infer->rule;
-    if (!check_count(infer, "inputs", infer->input_count, rule->inputs) ||
-        !check_count(infer, "outputs", infer->output_count, rule->outputs))
-        return false;
-    for (int32_t index = 0; rule->inputs.most != ARITY_ANY && index < rule->inputs.least; index++) {
-        if (!node_input(infer->node, (size_t)index)) {
-            infer_contradiction(infer, "its input %d is required", index);
-            return false;
-        }
-    }
-    return true;
-}
-
-static void infer_unknown_operator(Infer *infer)
-{
-    Shapes *shapes = infer->evaluation->shapes;
-    Node *node = infer->node;
-    for (int32_t index = 0; index < infer->output_count; index++) {
-        const Value *output = node->outputs[index];
-        if (output && output->declared)
-            infer->outputs[index].type = shape_adopt_type(shapes, output->declared->type);
-    }
-    // One that the model came with is somebody's extension, and no pass is to blame for it.
-    if (!shapes->model->epoch)
-        node->state.had_problem = true;
-    else if (!node->state.had_problem && !infer->evaluation->context.frame &&
-             operators_are_complete(node->domain, node->opset))
-        infer_contradiction(infer, "opset %d has no such operator", node->opset);
-}
-
-static void apply_rule(Infer *infer)
-{
-    Evaluation *evaluation = infer->evaluation;
-    Node *node = infer->node;
-    bool is_resolved =
-        !node->graph->function || call_resolve(evaluation->shapes, evaluation->context.frame, &infer->attributes);
-    const Function *function = model_callee(infer->model, node);
-    if (function) {
-        call_infer(infer, function);
-        return;
-    }
-    infer->rule =
-        operators_find(evaluation->shapes, node->in_default_domain ? NULL : node->domain, node->op_type, node->opset);
-    if (!infer->rule) {
-        infer_unknown_operator(infer);
-        return;
-    }
-    bool fits = check_arity(infer);
-    if (!infer->model->epoch)
-        node->state.is_malformed = !fits || (infer->rule->outputs.most == 1 && !node_output(node, 0));
-    if (!fits || !is_resolved)
-        return;
-    infer->rule->infer(infer);
-    for (int32_t index = 0; evaluation->problem.size && index < infer->output_count; index++) {
-        int32_t element = type_element(infer->outputs[index].type);
-        infer->outputs[index] = (Fact){element ? type_tensor(infer->model, element, RANK_UNKNOWN, NULL) : NULL, NULL};
-    }
-}
-
 static void report_problem(Evaluation *evaluation, Node *node)
 {
     const Frame *frame = evaluation->context.frame;
@@ -168,7 +97,9 @@ void evaluate_node(Shapes *shapes, Context context, Node *node)
         .outputs = facts + input_count,
         .evaluation = &evaluation,
     };
-    apply_rule(&infer);
+    if (context.frame)
+        call_charge(shapes, input_count + node->output_count + node->attributes.count);
+    dispatch_node(&infer);
     if (node->has_subgraphs && !context.frame)
         FOR_EACH_SUBGRAPH (subgraph, node)
             if (queue_state(shapes, subgraph)->inferred_in != evaluation.number)
@@ -179,7 +110,7 @@ void evaluate_node(Shapes *shapes, Context context, Node *node)
     report_problem(&evaluation, node);
     // Only now, because inferring its subgraphs marks it again for changes that it has just seen.
     if (!context.frame)
-        node->state.stale = false;
+        node_state(shapes, node)->stale = false;
     arena_rewind(&shapes->scratch, mark);
 }
 
@@ -196,6 +127,8 @@ static void evaluate_in_order(Shapes *shapes, Context context, Graph *graph)
 
 const Fact *evaluate_graph(Shapes *shapes, Context context, Graph *graph, const Fact *inputs)
 {
+    if (context.frame)
+        call_charge(shapes, graph->inputs.count + graph->initializers.count + graph->outputs.count);
     for (size_t index = 0; index < graph->inputs.count; index++) {
         Value *value = graph->inputs.items[index]->value;
         evaluate_store(shapes, context, value,
@@ -211,6 +144,8 @@ const Fact *evaluate_graph(Shapes *shapes, Context context, Graph *graph, const 
     for (size_t index = 0; context.level && index < graph->outputs.count; index++)
         outputs[index] = fact_below_level(
             &shapes->facts, evaluate_fact(context, graph->outputs.items[index]->use.value), context.level);
+    if (!context.frame && graph->parent)
+        queue_note_outputs(shapes, graph, outputs);
     return outputs;
 }
 
@@ -227,7 +162,7 @@ const Fact *infer_subgraph(Infer *infer, Graph *subgraph, const Fact *inputs)
 
 int32_t infer_opset(const Infer *infer)
 {
-    infer->node->state.depends_on_opset = true;
+    node_state(infer->evaluation->shapes, infer->node)->depends_on_opset = true;
     return infer->node->opset;
 }
 

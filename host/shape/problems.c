@@ -9,17 +9,17 @@ enum {
 void problems_record(Shapes *shapes, Node *node, const Text *problem)
 {
     if (problem->size) {
-        if (!node->state.has_problem)
+        if (!node_state(shapes, node)->has_problem)
             VECTOR_PUSH(&shapes->problems, node);
         uintptr_t key = (uintptr_t)node;
         *map_slot(&shapes->problem_texts, &key, sizeof key) = arena_copy(&shapes->arena, problem->data, problem->size);
     }
-    node->state.has_problem = problem->size > 0;
+    node_state(shapes, node)->has_problem = problem->size > 0;
 }
 
-static bool is_new(const Node *node)
+static bool is_new(const Shapes *shapes, const Node *node)
 {
-    return node->state.has_problem && !node->state.had_problem && !node->object.erased;
+    return node_state(shapes, node)->has_problem && !node_state(shapes, node)->had_problem && !node->object.erased;
 }
 
 // Exporters guard operators with an If on a shape, so a branch that cannot run may just never be taken.
@@ -42,7 +42,7 @@ static bool is_in_dead_branch(Shapes *shapes, const Node *node)
 static bool tolerate(Shapes *shapes, Node *node)
 {
     Graph *branch = branch_around(node->graph);
-    node->state.had_problem = true;
+    node_state(shapes, node)->had_problem = true;
     if (branch)
         queue_state(shapes, branch)->cannot_run = true;
     return branch != NULL;
@@ -55,23 +55,33 @@ static void describe(const Shapes *shapes, Text *text, Node *node)
     text_format(text, ": %s", (const char *)map_get(&shapes->problem_texts, &key, sizeof key));
 }
 
-bool shape_is_in_doubt(const Value *value)
+bool problems_reach(const Shapes *shapes, const Value *value)
 {
     const Node *source = value->is_input ? value->graph->owner : value->producer;
-    return source && (source->state.has_problem || source->state.is_behind_problem);
+    return source && (node_state(shapes, source)->has_problem || node_state(shapes, source)->is_behind_problem);
 }
 
-static void inherit_problem(Value *value, void *found)
+typedef struct Inheritance {
+    const Shapes *shapes;
+    bool found;
+} Inheritance;
+
+static void inherit_problem(Value *value, void *context)
 {
-    *(bool *)found |= shape_is_in_doubt(value);
+    Inheritance *inheritance = context;
+    inheritance->found |= problems_reach(inheritance->shapes, value);
 }
 
 // Little is known behind a contradiction, so more may hide there, and come out when a pass happens to mend the first.
-static void mark_what_follows(const Model *model)
+static void mark_what_follows(const Shapes *shapes)
 {
-    FOR_EACH_GRAPH (graph, model)
-        FOR_EACH_NODE (node, graph)
-            node_visit_reads(node, inherit_problem, &node->state.is_behind_problem);
+    FOR_EACH_GRAPH (graph, shapes->model) {
+        FOR_EACH_NODE (node, graph) {
+            Inheritance inheritance = {shapes, false};
+            node_visit_reads(node, inherit_problem, &inheritance);
+            node_state(shapes, node)->is_behind_problem |= inheritance.found;
+        }
+    }
 }
 
 void problems_accept(Shapes *shapes)
@@ -80,7 +90,7 @@ void problems_accept(Shapes *shapes)
     Text text = {0};
     for (size_t index = 0; index < shapes->problems.count; index++) {
         Node *node = shapes->problems.items[index];
-        if (!is_new(node))
+        if (!is_new(shapes, node))
             continue;
         if (tolerate(shapes, node) || ++count > MOST_WARNINGS)
             continue;
@@ -91,7 +101,7 @@ void problems_accept(Shapes *shapes)
     if (count > MOST_WARNINGS)
         warning("and at %zu more nodes", count - MOST_WARNINGS);
     if (count)
-        mark_what_follows(shapes->model);
+        mark_what_follows(shapes);
     text_free(&text);
     shapes->problems.count = 0;
 }
@@ -100,10 +110,10 @@ bool problems_check(Shapes *shapes, Error *error)
 {
     for (size_t index = 0; index < shapes->problems.count; index++) {
         Node *node = shapes->problems.items[index];
-        if (!is_new(node))
+        if (!is_new(shapes, node))
             continue;
         bool may_not_run = shapes->nodes_edited ? is_in_dead_branch(shapes, node) : branch_around(node->graph) != NULL;
-        if (may_not_run || node->state.is_behind_problem) {
+        if (may_not_run || node_state(shapes, node)->is_behind_problem) {
             if (tolerate(shapes, node) && !shapes->nodes_edited)
                 VECTOR_PUSH(&shapes->stranded, node);
             continue;
@@ -120,7 +130,7 @@ void shape_warn_of_branches(Shapes *shapes)
 {
     for (size_t index = 0; index < shapes->stranded.count; index++) {
         Node *node = shapes->stranded.items[index];
-        if (node->object.erased || !node->state.has_problem)
+        if (node->object.erased || !node_state(shapes, node)->has_problem)
             continue;
         Text text = {0};
         describe(shapes, &text, node);

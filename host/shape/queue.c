@@ -3,7 +3,8 @@
 // An edited node waits in its graph's queue, sorted by `order`. A question evaluates only what waits at or before the
 // order that it asks about, and an evaluation wakes the node's readers only if its facts changed. So an edit that keeps
 // a type goes no further, and one that breaks a type for a moment is not chased through the rest of the graph. A node
-// whose subgraph has work waits too, without being stale itself.
+// whose subgraph has work waits too, without being stale itself. It becomes so only if the facts about an output of
+// the subgraph have changed, since evaluating a Loop takes time for each value that it carries.
 #include "shape/engine.h"
 
 GraphState *queue_state(Shapes *shapes, Graph *graph)
@@ -54,8 +55,8 @@ static Node *pop(GraphState *state)
 
 static void enqueue(Shapes *shapes, Node *node)
 {
-    for (; node && !node->state.queued; node = node->graph->owner) {
-        node->state.queued = true;
+    for (; node && !node_state(shapes, node)->queued; node = node->graph->owner) {
+        node_state(shapes, node)->queued = true;
         shapes->queued_count++;
         push(queue_state(shapes, node->graph), node);
     }
@@ -65,22 +66,74 @@ void queue_node(Shapes *shapes, Node *node)
 {
     if (!node || node->object.erased)
         return;
-    node->state.stale = true;
+    node_state(shapes, node)->stale = true;
     enqueue(shapes, node);
+}
+
+void queue_output(Shapes *shapes, Output *output)
+{
+    Node *owner = output->graph->owner;
+    if (!owner || owner->object.erased)
+        return;
+    VECTOR_PUSH(&queue_state(shapes, output->graph)->touched_outputs, output);
+    enqueue(shapes, owner);
+}
+
+void queue_note_outputs(Shapes *shapes, Graph *graph, const Fact *facts)
+{
+    for (size_t index = 0; index < graph->outputs.count; index++) {
+        uintptr_t key = (uintptr_t)graph->outputs.items[index];
+        void **seen = map_slot(&shapes->seen_outputs, &key, sizeof key);
+        if (!*seen)
+            *seen = ARENA_NEW(&shapes->arena, Fact);
+        *(Fact *)*seen = facts[index];
+    }
+    queue_state(shapes, graph)->touched_outputs.count = 0;
+}
+
+static bool outputs_have_changed(Shapes *shapes, Graph *graph)
+{
+    GraphState *state = queue_state(shapes, graph);
+    while (state->touched_outputs.count) {
+        const Output *output = state->touched_outputs.items[--state->touched_outputs.count];
+        uintptr_t key = (uintptr_t)output;
+        const Fact *seen = map_get(&shapes->seen_outputs, &key, sizeof key);
+        Fact now = fact_below_level(&shapes->facts, evaluate_fact((Context){0}, output->use.value), graph->depth);
+        if (!seen || seen->type != now.type || seen->contents != now.contents)
+            return true;
+    }
+    return false;
 }
 
 void queue_readers(Shapes *shapes, const Value *value)
 {
-    FOR_EACH_USE (use, value)
-        queue_node(shapes, use->node ? use->node : use_graph(use)->owner);
+    FOR_EACH_USE (use, value) {
+        if (use->node)
+            queue_node(shapes, use->node);
+        else
+            queue_output(shapes, (Output *)use);
+    }
+}
+
+void queue_sign_up(Shapes *shapes, Node *caller, Graph *body)
+{
+    if (!node_state(shapes, caller)->is_signed_up)
+        VECTOR_PUSH(&queue_state(shapes, body)->callers, caller);
+    node_state(shapes, caller)->is_signed_up = true;
 }
 
 void queue_callers(Shapes *shapes, Graph *body)
 {
+    map_free(&shapes->calls);
     GraphState *state = queue_state(shapes, body);
     // Each signs up again when it is evaluated.
-    while (state->callers.count)
-        queue_node(shapes, state->callers.items[--state->callers.count]);
+    while (state->callers.count) {
+        Node *caller = state->callers.items[--state->callers.count];
+        node_state(shapes, caller)->is_signed_up = false;
+        queue_node(shapes, caller);
+        if (caller->graph->function)
+            queue_callers(shapes, caller->graph->function->body);
+    }
 }
 
 static void forget_outputs(Shapes *shapes, Context context, const Node *node)
@@ -106,13 +159,16 @@ static void drain(Shapes *shapes, Graph *graph, uint32_t last_order, Node *held)
             was_held = true;
             continue;
         }
-        node->state.queued = false;
+        node_state(shapes, node)->queued = false;
         shapes->queued_count--;
         if (node->object.erased)
             continue;
-        if (!node->state.stale) {
-            FOR_EACH_SUBGRAPH (subgraph, node)
+        if (!node_state(shapes, node)->stale) {
+            FOR_EACH_SUBGRAPH (subgraph, node) {
                 queue_drain(shapes, subgraph);
+                if (outputs_have_changed(shapes, subgraph))
+                    queue_node(shapes, node);
+            }
             continue;
         }
         if (patience-- > 0)

@@ -137,19 +137,21 @@ static bool fix_inputs(oh_pass *pass, oh_graph graph)
 
 static void fix_declaration(oh_pass *pass, oh_value value)
 {
-    oh_type declared = value ? oh_declared_type(pass, value) : NULL, fixed = sizes_apply(pass, declared);
+    if (!value || oh_is_static(pass, oh_type_of(pass, value)))
+        return;
+    oh_type declared = oh_declared_type(pass, value), fixed = sizes_apply(pass, declared);
     if (fixed != declared)
         oh_declare_type(pass, value, fixed);
 }
 
-// A function is left out: its names are its own, and it may be called with several shapes.
+// Declarations complete what a vendor's rule leaves open, too. A function is left out: its names are its own, and it may be called with several shapes.
 static void fix_unknown_operators(oh_pass *pass)
 {
     OH_FOR_EACH_GRAPH (pass, graph) {
         if (oh_function_of(pass, graph))
             continue;
         OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
-            if (oh_is_understood(pass, node))
+            if (oh_callee(pass, node) || (!*oh_domain(pass, node) && oh_is_understood(pass, node)))
                 continue;
             for (int32_t index = 0; index < oh_output_count(pass, node); index++)
                 fix_declaration(pass, oh_output(pass, node, index));

@@ -11,7 +11,7 @@ static Status try_edit(Fixture *f, uint32_t effects, void (*edit)(oh_pass *pass)
     return fixture_try_pass(f, &info, NULL);
 }
 
-static void value_info_is_trusted_only_where_there_is_no_rule(void **state)
+static void value_info_counts_only_where_there_is_no_rule_and_proves_no_shape(void **state)
 {
     (void)state;
     Fixture *f = fixture_new(
@@ -19,6 +19,8 @@ static void value_info_is_trusted_only_where_there_is_no_rule(void **state)
     assert_type(f, "a", "float[N,4]");
     assert_type(f, "y", "float[N,?,8]");
     assert_string_equal(text_string(&f->warnings), "");
+    shape_believe(f->shapes, BELIEF_PROVED);
+    assert_type(f, "y", "float[]");
 }
 
 static void an_unknown_size_equals_itself_and_no_other(void **state)
@@ -139,7 +141,8 @@ static void an_opset_newer_than_the_rules_is_warned_of(void **state)
     (void)state;
     Fixture *f = fixture_at(NEWEST_OPSET + 1, "g (float[2] x) => (h) { h = Relu(x) }");
     assert_warning(f, "newer than this version knows");
-    assert_type(f, "h", "float[2]");
+    assert_type(f, "h", "?");
+    assert_false(shape_is_standard(f->shapes, fixture_first(f, "Relu")));
 }
 
 static void close_cycle(oh_pass *pass)
@@ -192,6 +195,80 @@ static void editing_and_asking_in_turn_stays_linear(void **state)
     assert_linear("y = If(c) <else_branch = e () => (b) { b = Neg(v0) }, then_branch = t () => (last) {", "}>");
 }
 
+static void append_each(Text *text, const char *before, const char *after)
+{
+    for (int index = 0; index < LENGTH; index++)
+        text_format(text, "%s%d%s", before, index, after);
+}
+
+// Replaces each Neg, which makes an output of a graph, and asks at once.
+static void replace_and_ask(oh_pass *pass)
+{
+    OH_FOR_EACH_NODE (pass, node, "Neg") {
+        oh_value result = oh_compute(pass, node, "Abs", oh_input(pass, node, 0), NULL, NULL);
+        oh_replace_uses(pass, oh_output(pass, node, 0), result);
+        oh_erase(pass, node);
+        assert_int_equal(oh_dim_of(pass, result, 0).number, 2);
+    }
+}
+
+static void a_loop_is_not_inferred_again_for_each_value_that_it_carries(void **state)
+{
+    (void)state;
+    Text text = {0};
+    text_append_string(&text, "g (float[2] x, int64 n) => (y0) { ");
+    append_each(&text, "y", ", ");
+    text_append_string(&text, "last = Loop(n, \"\"");
+    for (int index = 0; index < LENGTH; index++)
+        text_append_string(&text, ", x");
+    text_append_string(&text, ") <body = b (int64 i, bool c");
+    append_each(&text, ", float[2] p", "");
+    text_append_string(&text, ") => (c");
+    append_each(&text, ", o", "");
+    text_append_string(&text, ", i) {");
+    for (int index = 0; index < LENGTH; index++)
+        text_format(&text, " o%d = Neg(p%d)", index, index);
+    text_append_string(&text, " }> }");
+    Fixture *f = fixture_new(text_string(&text));
+    text_free(&text);
+    uint32_t before = f->shapes->evaluation_count;
+    assert_int_equal(try_edit(f, OH_REWRITES_NODES, replace_and_ask), STATUS_OK);
+    assert_int_equal(f->shapes->evaluation_count - before, LENGTH);
+}
+
+// So many calls in a row of a function that sums its argument so many times, and then does `last`.
+static Fixture *wide_calls(const char *last)
+{
+    Text text = {0};
+    text_append_string(&text, "g (float[2] v0) => (y) {");
+    for (int index = 0; index < LENGTH; index++)
+        text_format(&text, " v%d = local.F(v%d, v0)", index + 1, index);
+    text_format(&text, " y = Neg(v%d) }" LOCAL "F (a, b) => (r) { s = Sum(a", LENGTH);
+    for (int index = 1; index < LENGTH; index++)
+        text_append_string(&text, ", a");
+    text_format(&text, ") r = %s }", last);
+    Fixture *f = fixture_new(text_string(&text));
+    text_free(&text);
+    return f;
+}
+
+static void equal_calls_are_inferred_once(void **state)
+{
+    (void)state;
+    Fixture *f = wide_calls("Add(s, b)");
+    assert_type(f, "y", "float[2]");
+    assert_in_range(f->shapes->evaluation_count, LENGTH, LENGTH + 10);
+}
+
+static void wide_calls_that_all_differ_are_given_up(void **state)
+{
+    (void)state;
+    Fixture *f = wide_calls("Concat <axis = 0> (s, b)");
+    assert_type(f, "v100", "float[202]");
+    assert_int_equal(type_rank(fixture_value(f, "y")->type), RANK_UNKNOWN);
+    assert_warning(f, "the results of further calls are unknown");
+}
+
 static void deeply_nested_loops_are_not_exponential(void **state)
 {
     (void)state;
@@ -229,7 +306,7 @@ static void outputs_keep_their_names_and_lose_stale_numbers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(value_info_is_trusted_only_where_there_is_no_rule),
+        cmocka_unit_test(value_info_counts_only_where_there_is_no_rule_and_proves_no_shape),
         cmocka_unit_test(an_unknown_size_equals_itself_and_no_other),
         cmocka_unit_test(each_call_has_its_own_arguments_and_attributes),
         cmocka_unit_test(a_size_made_inside_a_call_is_not_shared_between_calls),
@@ -241,6 +318,9 @@ int main(void)
         cmocka_unit_test(an_opset_newer_than_the_rules_is_warned_of),
         cmocka_unit_test(asking_within_a_growing_cycle_ends),
         cmocka_unit_test(editing_and_asking_in_turn_stays_linear),
+        cmocka_unit_test(a_loop_is_not_inferred_again_for_each_value_that_it_carries),
+        cmocka_unit_test(equal_calls_are_inferred_once),
+        cmocka_unit_test(wide_calls_that_all_differ_are_given_up),
         cmocka_unit_test(deeply_nested_loops_are_not_exponential),
         cmocka_unit_test(outputs_keep_their_names_and_lose_stale_numbers),
     };
