@@ -205,7 +205,8 @@ Fact fact_of_tensor(Facts *facts, const Tensor *tensor)
     if (tensor->size > sizeof bytes || !tensor->type)
         return fact;
     int64_t count = type_count(tensor->type);
-    if (count < 0 || count > most_elements_read(tensor->type) || !tensor_is_readable(tensor))
+    if (count < 0 || count > most_elements_read(tensor->type) || !tensor_is_readable(tensor) ||
+        !tensor_is_cheap(tensor))
         return fact;
     // A tensor that cannot be read is the writer's to report.
     Error error = {0};
