@@ -62,6 +62,7 @@ SMALL = {
     "grammar": lambda: onnx.parser.parse_model(GRAMMAR),
     "raw_data": raw_grammar,
     "weights": lambda: parse("g (float[2,32] x) => (float[2,64] y) { y = MatMul (x, w) }", w=weight(32, 64)),
+    "no_element_type": lambda: parse("g (undefined[2] x) => (y) { y = Relu (x) }"),
     "ir_version_3": lambda: parse("g (float w, float x) => (float y) <float w = {2}> { y = Add (x, w) }", 8, 3),
     **{f"random_{seed}": lambda seed=seed: random_model(seed).model for seed in range(5)},
 }

@@ -36,6 +36,7 @@ def test_what_onnx_prints(host, seed):
     [
         ("bom.onnxtxt", "\ufeff" + GRAMMAR),
         ("windows.onnxtxt", GRAMMAR.replace("\n", "\r\n")),
+        ("old_mac.onnxtxt", GRAMMAR.replace("\n", "\r")),
         ("cut.onnxtxt", GRAMMAR.rstrip()),
         ("comment.onnxtext", GRAMMAR + "# the end"),
         ("LOUD.ONNXTXT", GRAMMAR),

@@ -49,6 +49,7 @@ static void a_mistake_of_form_says_what_was_expected(void **state)
     assert_refused("g ($flaot[2] x) => (x) {}", "'flaot' is not an element type; did you mean 'float'?");
     assert_refused("g ($float64 x) => (x) {}", "did you mean 'double'?");
     assert_refused("g (x) => (x) {} <$domian: \"a\"> F () => () {}", "did you mean 'domain'?");
+    assert_contains(refusal("<ir_version = 8>"), "line 1, column 13: expected ':'");
     assert_contains(refusal("<ir_version: 8> g (x) => (x) {}"), "imports no opset");
 }
 

@@ -116,9 +116,11 @@ bool identify_as_text(Bytes file, const char *path)
 {
     if (parse_has_header(file))
         return true;
+    if (!file.size || !parse_is_text_path(path))
+        return false;
     // Without a header the text will be refused, and the parser says best why.
-    const char *what = parse_is_text_path(path) && file.size ? identify(file) : NULL;
-    return what == any_text || what == headless_text;
+    const char *what = identify(file);
+    return what ? what == any_text || what == headless_text : !starts_like_model(file);
 }
 
 void identify_file(Bytes file, Error *error)

@@ -58,10 +58,11 @@ static void quote_line(Text *message, const uint8_t *line, const uint8_t *place,
 
 void parse_locate(Bytes text, const uint8_t *place, Error *error)
 {
-    const uint8_t *line = scanner_start(text, error).at;
+    Scanner start = scanner_start(text, error);
+    const uint8_t *line = start.at;
     size_t number = 1;
     for (const uint8_t *at = line; at < place; at++) {
-        if (*at == '\n') {
+        if (*at == start.line_end) {
             line = at + 1;
             number++;
         }

@@ -20,7 +20,7 @@ static void parse_operator(Parser *parser)
     Scanner *in = parser->in;
     Text *bytes = &parser->out->bytes;
     Extent domain = emit_extent(parser->out);
-    Bytes part = scan_name(in, "an operator");
+    Bytes part = scan_peek(in) == '.' ? (Bytes){0} : scan_name(in, "an operator");
     while (scan_accept(in, '.')) {
         text_append_string(bytes, bytes->size > domain.size ? "." : "");
         text_append(bytes, part.data, part.size);

@@ -169,7 +169,7 @@ bool parse_has_header(Bytes text)
         return false;
     Error ignored = {0};
     Scanner in = scanner_start(text, &ignored);
-    bool has_header = scan_accept(&in, '<') && scan_word(&in, "").size && scan_accept(&in, ':');
+    bool has_header = scan_accept(&in, '<') && (find_key(model_keys, scan_word(&in, "")) || scan_accept(&in, ':'));
     error_free(&ignored);
     return has_header;
 }

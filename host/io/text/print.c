@@ -4,6 +4,7 @@
 #include "io/text/print.h"
 
 #include "io/origin.h"
+#include "io/text/print_header.h"
 #include "io/text/print_literal.h"
 #include "io/text/print_tensor.h"
 
@@ -194,6 +195,8 @@ static void print_node(Printer *printer, const Node *node)
 static void put_info(Printer *printer, const Value *value, const ValueInfo *info, bool prefers_inferred)
 {
     const Type *inferred = value ? value->type : NULL;
+    if (type_is_tensor(inferred) && !inferred->element)
+        inferred = NULL;
     prefers_inferred |= !printer->is_whole || type_conflicts(inferred, info->type);
     put_declaration(printer, value ? value->name : info->name, prefers_inferred && inferred ? inferred : info->type,
                     info->encoded_type);
@@ -269,70 +272,6 @@ static void print_graph(Printer *printer, const Graph *graph)
     put(printer, "}");
 }
 
-static void put_quoted(Printer *printer, const Name *name)
-{
-    print_string(&printer->line, name_text(name), name ? name->size : 0);
-}
-
-// Starts an entry of a header, but for its first.
-static void put_key(Printer *printer, const char *key)
-{
-    text_format(&printer->line, ", %s: ", key);
-}
-
-static void put_imports(Printer *printer, const Opsets *opsets)
-{
-    put_key(printer, "opset_import");
-    put(printer, "[");
-    for (size_t index = 0; index < opsets->count; index++) {
-        put_separator(printer, index);
-        put_quoted(printer, opsets->items[index].domain);
-        text_format(&printer->line, ": %" PRId64, opsets->items[index].version);
-    }
-    put(printer, "]");
-}
-
-static void put_doc(Printer *printer, const Extras *extras)
-{
-    if (printer->is_whole && extras && extras->doc.data) {
-        put_key(printer, "doc_string");
-        print_lines(&printer->line, extras->doc);
-    }
-}
-
-// What a model says about itself.
-static void put_description(Printer *printer, const Extras *extras)
-{
-    static const char *const keys[] = {[FIELD_MODEL_PRODUCER_NAME] = "producer_name",
-                                       [FIELD_MODEL_PRODUCER_VERSION] = "producer_version",
-                                       [FIELD_MODEL_DOMAIN] = "domain"};
-    Field field;
-    for (Cursor cursor = wire_cursor(extras->unknown); wire_next(&cursor, &field);) {
-        if (field.number == FIELD_MODEL_MODEL_VERSION && field.wire == WIRE_VARINT) {
-            text_format(&printer->line, ", model_version: %" PRId64, (int64_t)field.value);
-        } else if (field.number < COUNT_OF(keys) && keys[field.number] && field.wire == WIRE_BYTES) {
-            put_key(printer, keys[field.number]);
-            print_string(&printer->line, field.payload.data, field.payload.size);
-        }
-    }
-    put_doc(printer, extras);
-    for (size_t index = 0; index < extras->metadata_count; index++) {
-        put(printer, index ? ", " : ", metadata_props: [");
-        print_string(&printer->line, extras->metadata[index].key.data, extras->metadata[index].key.size);
-        put(printer, ": ");
-        print_lines(&printer->line, extras->metadata[index].value);
-    }
-    put(printer, extras->metadata_count ? "]" : "");
-}
-
-// Ends a header, and starts the graph or the function that it belongs to.
-static void print_title(Printer *printer, const Graph *graph)
-{
-    put(printer, ">");
-    new_line(printer);
-    print_name(&printer->line, graph->name);
-}
-
 static void print_training_info(Printer *printer, const Extras *extras)
 {
     Field field;
@@ -346,15 +285,10 @@ static void print_training_info(Printer *printer, const Extras *extras)
 
 static void print_function(Printer *printer, const Function *function)
 {
-    put(printer, "\n\n<domain: ");
-    put_quoted(printer, function->domain);
-    if (!name_is_empty(function->overload)) {
-        put(printer, ", overload: ");
-        put_quoted(printer, function->overload);
-    }
-    put_imports(printer, &function->opsets);
-    put_doc(printer, function->body->extras);
-    print_title(printer, function->body);
+    put(printer, "\n\n");
+    print_function_header(&printer->line, function, printer->is_whole);
+    new_line(printer);
+    print_name(&printer->line, function->body->name);
     put_attributes(printer, &function->attributes);
     print_graph(printer, function->body);
 }
@@ -362,11 +296,9 @@ static void print_function(Printer *printer, const Function *function)
 void print_model(FILE *stream, const Model *model)
 {
     Printer printer = {.stream = stream, .is_whole = print_is_small(model)};
-    text_format(&printer.line, "<ir_version: %" PRId64, model->ir_version);
-    put_imports(&printer, &model->opsets);
-    if (printer.is_whole && model->extras)
-        put_description(&printer, model->extras);
-    print_title(&printer, model->graph);
+    print_model_header(&printer.line, model, printer.is_whole);
+    new_line(&printer);
+    print_name(&printer.line, model->graph->name);
     print_graph(&printer, model->graph);
     for (size_t index = 0; index < model->functions.count; index++)
         if (!model->functions.items[index]->body->object.erased)

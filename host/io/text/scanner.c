@@ -15,6 +15,7 @@ Scanner scanner_start(Bytes text, Error *error)
     if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
         scanner.at += 3;
     const uint8_t *line_end = memchr(text.data, '\n', text.size);
+    scanner.line_end = line_end ? '\n' : '\r';
     scanner.has_crlf = line_end && line_end > text.data && line_end[-1] == '\r';
     return scanner;
 }
@@ -82,7 +83,7 @@ static bool marks_omission(const uint8_t *comment, const uint8_t *end)
 static void skip_comment(Scanner *scanner)
 {
     const uint8_t *comment = scanner->at;
-    const uint8_t *line_end = memchr(comment, '\n', (size_t)(scanner->end - comment));
+    const uint8_t *line_end = memchr(comment, scanner->line_end, (size_t)(scanner->end - comment));
     scanner->at = line_end ? line_end : scanner->end;
     if (scanner->at - comment > 2 && marks_omission(comment, scanner->at))
         scan_fail(scanner, comment,
@@ -190,11 +191,12 @@ Bytes scan_string(Scanner *scanner)
         scan_fail_expecting(scanner, "a string in double quotes");
     while (scanner->at < scanner->end && *scanner->at != '"') {
         uint8_t byte = *scanner->at++;
+        bool is_line_end = byte == scanner->line_end;
         if (byte == '\\' && scanner->at < scanner->end)
             byte = unescape(scanner);
         else if (byte == '\r' && scanner->has_crlf && scanner->at < scanner->end && *scanner->at == '\n')
             continue;
-        text_append(&scanner->string, &byte, 1);
+        text_append(&scanner->string, is_line_end ? (const uint8_t *)"\n" : &byte, 1);
     }
     if (!scan_accept(scanner, '"'))
         scan_fail(scanner, start, "this string has no closing quote");

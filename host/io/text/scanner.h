@@ -7,7 +7,9 @@
 
 typedef struct Scanner {
     const uint8_t *at, *end;
-    bool has_crlf; // whether lines end in CR LF, which then stands for LF within a string too
+    // The first line shows how lines end. Within a string, such an end stands for LF.
+    uint8_t line_end; // LF, or CR in a text with no LF
+    bool has_crlf;
     Error *error;
     const uint8_t *mistake; // where it is; NULL while there is none
     Text string;            // the last quoted string, unescaped
