@@ -1,9 +1,9 @@
 #include "driver/console.h"
 
+#include "io/save/output_file.h"
 #include "io/write/stream.h"
 #include "support/memory.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -40,11 +40,7 @@ int console_descriptor(void)
 
 bool console_is_output(const char *path)
 {
-    static const char *const names[] = {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"};
-    for (size_t index = 0; path && index < COUNT_OF(names); index++)
-        if (strcmp(path, names[index]) == 0)
-            return true;
-    return !path;
+    return !path || strcmp(path, "-") == 0 || output_file_descriptor_named(path) == STDOUT_FILENO;
 }
 
 bool console_has_no_input(void)
@@ -62,7 +58,7 @@ bool console_has_no_input(void)
 bool console_output(Text *text, Error *error)
 {
     bool written = write_fully(output, text->data, text->size) ||
-                   FAIL(error, STATUS_MODEL, "standard output: cannot write: %s", strerror(errno));
+                   output_file_fail(&(OutputFile){.inherited = output}, "write", error);
     text_free(text);
     return written;
 }
@@ -102,7 +98,7 @@ void console_warn(const char *message)
 Status console_conclude(Error *error)
 {
     Status status = error->status;
-    if (status != STATUS_OK)
+    if (status != STATUS_OK && !error->is_silent)
         tell_labelled("error:", COLOUR_RED, text_string(&error->message));
     error_free(error);
     return status;

@@ -11,7 +11,7 @@ void console_start(void);
 // The user's standard output.
 int console_descriptor(void);
 
-// Whether a path is NULL, "-", or one of the system's names for standard output.
+// Whether a path is NULL, "-", or leads to standard output as /dev/stdout does.
 bool console_is_output(const char *path);
 
 // Whether standard input is a terminal or empty. It waits for a pipe's first byte, and consumes nothing.

@@ -1,82 +1,97 @@
-// Text never replaces a binary file. `--report model.onnx` is an easy slip, and a report is written even by a run that
-// fails before it knows which files are models or their data.
+// `--report model.onnx` is an easy slip. The report comes last, and even after a failure, so whatever would stop it is
+// looked for at each stage, with as much as is known by then.
 #include "driver/destinations.h"
 
 #include "driver/console.h"
+#include "driver/inputs.h"
+#include "io/text/parse.h"
 #include "support/path.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    SAMPLE = 4096
-};
-
-static bool is_binary_file(const char *path)
+static bool has_report_file(const Job *job)
 {
-    struct stat status;
-    int descriptor = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return false;
-    uint8_t sample[SAMPLE];
-    ssize_t size = read(descriptor, sample, sizeof sample);
-    close(descriptor);
-    return size > 0 && !bytes_look_like_text((Bytes){sample, (size_t)size});
+    return !console_is_output(job->request->report);
 }
 
-static bool check_replaceable(const Job *job, const char *flag, const char *path, Error *error)
+static bool admit_report(const Job *job, Claims *claims, Error *error)
 {
-    if (job->model && io_is_data_file(job->model, path))
-        return FAIL(error, STATUS_USAGE, "%s would replace the model's external data", flag);
-    return !is_binary_file(path) ||
-           FAIL(error, STATUS_USAGE, "%s would replace %s, a binary file such as a model, by text; name another file",
-                flag, path);
+    const Request *request = job->request;
+    const char *models[] = {request->input, request->output, job->pipeline.input, job->pipeline.output};
+    for (size_t index = 0; index < COUNT_OF(models); index++)
+        if (path_is_same_file(request->report, models[index]))
+            return FAIL(error, STATUS_USAGE, "--report would replace %s", models[index]);
+    if (job->model && !job->output && (request->print || !request->dry_run))
+        claims_add_descriptor(claims, console_descriptor(), "which takes the model");
+    OutputFile report;
+    Error ignored = {0};
+    Newcomer newcomer = {.subject = "--report", .refusal = STATUS_USAGE, .kind = FILE_REPORT};
+    bool is_fit = output_file_find(&report, request->report, LINKS_FOLLOWED, &ignored) &&
+                  claims_admit(claims, &report, newcomer, error) && output_file_is_writable(&report);
+    if (is_fit)
+        claims_add_output(claims, &report, "the report");
+    else
+        error_set(error, STATUS_MODEL, "%s: cannot write the report: %s", request->report, strerror(errno));
+    error_free(&ignored);
+    output_file_free(&report);
+    return is_fit;
 }
 
-// The report comes last, so what would stop it is better found before the model is replaced.
-static bool check_writable(const char *path, Error *error)
+static bool admit_result(const Job *job, Claims *claims, Error *error)
 {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    int cause = exists || errno == ENOENT ? 0 : errno;
-    if (exists ? S_ISDIR(status.st_mode) : !*path_base(path))
-        cause = EISDIR;
-    else if (exists && access(path, W_OK) != 0)
-        cause = errno;
-    if (!cause && !exists) {
-        char *folder = path_nearest_folder(path);
-        cause = access(folder, W_OK) == 0 ? 0 : errno;
-        free(folder);
-    }
-    return !cause || FAIL(error, STATUS_MODEL, "%s: cannot write the report: %s", path, strerror(cause));
+    OutputFile result;
+    Newcomer text = {.subject = "--print", .refusal = STATUS_USAGE, .kind = FILE_TEXT_MODEL};
+    bool is_fit = output_file_find(&result, job->output, LINKS_FOLLOWED, error) &&
+                  (job->request->print ? claims_admit(claims, &result, text, error)
+                                       : claims_admit_model(claims, &result, error)) &&
+                  (output_file_is_writable(&result) || output_file_fail(&result, "write", error));
+    if (is_fit)
+        claims_add_output(claims, &result, "the output");
+    output_file_free(&result);
+    return is_fit;
+}
+
+static bool check(const Job *job, bool with_result, Error *error)
+{
+    Claims claims = inputs_claim(job);
+    bool is_fit = (!with_result || !job->output || admit_result(job, &claims, error)) &&
+                  (!has_report_file(job) || admit_report(job, &claims, error));
+    claims_free(&claims);
+    return is_fit;
+}
+
+bool destinations_check(const Job *job, Error *error)
+{
+    return check(job, true, error);
 }
 
 bool destinations_check_report(const Job *job, Error *error)
 {
-    const Request *request = job->request;
-    const char *used[] = {request->input,      request->output,      request->pipeline,
-                          job->pipeline.input, job->pipeline.output, job->pipeline.path};
-    for (size_t index = 0; index < COUNT_OF(used); index++)
-        if (path_is_same_file(request->report, used[index]))
-            return FAIL(error, STATUS_USAGE, "--report would replace %s", used[index]);
-    return check_replaceable(job, "--report", request->report, error) && check_writable(request->report, error);
+    Claims claims = inputs_claim(job);
+    if (!job->model)
+        inputs_claim_settings(&claims, job->request);
+    bool is_fit = admit_report(job, &claims, error);
+    claims_free(&claims);
+    return is_fit;
 }
 
-bool destinations_check_text(const Job *job, Error *error)
+bool destinations_approve(Claims *claims, const void *job, Error *error)
+{
+    if (has_report_file(job) && !admit_report(job, claims, error))
+        return false;
+    // A log that is named after the output is no leftover of an earlier run.
+    claims_add_descriptor(claims, STDERR_FILENO, "which takes standard error");
+    return true;
+}
+
+static bool check_streams(const Job *job, Error *error)
 {
     const Request *request = job->request;
-    if (request->print && path_is_same_file(job->input, job->output))
-        return FAIL(error, STATUS_USAGE, "--print would replace the model %s by text", job->input);
-    if (request->print && !request->dry_run && job->output && !check_replaceable(job, "--print", job->output, error))
-        return false;
-    if (!request->report)
+    if (!request->report || has_report_file(job) || (request->dry_run ? !request->print : job->output != NULL))
         return true;
-    if (!console_is_output(request->report))
-        return destinations_check_report(job, error);
-    return (request->dry_run ? !request->print : job->output != NULL) ||
-           FAIL(error, STATUS_USAGE, "the report and the model cannot both go to standard output");
+    return FAIL(error, STATUS_USAGE, "the report and the model cannot both go to standard output");
 }
 
 bool destinations_choose(Job *job, Error *error)
@@ -89,7 +104,16 @@ bool destinations_choose(Job *job, Error *error)
         job->input = NULL;
     if (console_is_output(job->output))
         job->output = NULL;
-    return destinations_check_text(job, error);
+    if (request->print && path_is_same_file(job->input, job->output))
+        return FAIL(error, STATUS_USAGE, "--print would replace the model %s by text", job->input);
+    // onnx takes such a name for text, and the text syntax cannot hold every model.
+    if (!request->print && parse_is_text_path(job->output))
+        return FAIL(error, STATUS_USAGE,
+                    "%s: the name stands for text, but a model is written in binary\n"
+                    "  name the result .onnx, or add --print for its text",
+                    job->output);
+    // Whether the output may replace a model depends on which is the input, so that waits until it is read.
+    return check_streams(job, error) && check(job, request->print, error);
 }
 
 bool destinations_check_terminal(const Job *job, Error *error)

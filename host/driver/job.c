@@ -2,12 +2,12 @@
 
 #include "driver/console.h"
 #include "driver/destinations.h"
+#include "driver/inputs.h"
 #include "driver/print.h"
 #include "driver/report.h"
 #include "driver/schedule.h"
 #include "driver/summary.h"
 #include "driver/supervisor.h"
-#include "ir/naming.h"
 #include "ir/verify.h"
 #include "pipeline/prepare.h"
 #include "support/clock.h"
@@ -52,7 +52,7 @@ static bool read_model(Job *job, Error *error)
     if (job->request->report)
         report_count_operators(job, &job->operators_before);
     // Only now are the model's data files known.
-    return destinations_check_text(job, error);
+    return destinations_check(job, error);
 }
 
 static bool start_inference(Job *job, Error *error)
@@ -81,7 +81,6 @@ static bool finish_model(Job *job, Error *error)
         shape_update_outputs(job->shapes,
                              job->request->value_info != VALUE_INFO_INFER && !(effects & OH_CHANGES_INTERFACE));
     }
-    naming_finish(job->model);
     job->infer_seconds += clock_now() - start;
     if (job->request->report)
         report_count_operators(job, &job->operators_after);
@@ -96,16 +95,21 @@ static bool write_model(Job *job, Error *error)
         for (size_t index = 0; index < run->side_files.count; index++)
             side_files_put(&sides, run->side_files.items[index]);
     }
+    Claims claims = inputs_claim(job);
     WriteOptions options = {.path = job->output,
-                            .descriptor = console_descriptor(),
+                            .descriptor = job->request->dry_run ? -1 : console_descriptor(),
                             .value_info = (ValueInfoMode)job->request->value_info,
                             .external = (ExternalMode)job->request->external,
                             .side_files = sides,
-                            .report = console_is_output(job->request->report) ? NULL : job->request->report,
+                            .claims = &claims,
+                            .approve = destinations_approve,
+                            .context = job,
+                            .is_rehearsal = job->request->dry_run,
                             .show_progress = !job->request->quiet && isatty(STDERR_FILENO)};
     double start = clock_now();
     bool written = io_write_model(job->model, &options, &job->written, error);
     job->write_seconds = clock_now() - start;
+    claims_free(&claims);
     VECTOR_FREE(&sides);
     return written;
 }
@@ -114,7 +118,7 @@ static bool deliver(Job *job, Error *error)
 {
     if (job->request->print)
         return print_result(job->model, job->request->dry_run ? NULL : job->output, error);
-    return job->request->dry_run || write_model(job, error);
+    return write_model(job, error);
 }
 
 static bool print_plan(const Job *job, bool as_result, Error *error)
@@ -140,7 +144,7 @@ static bool carry_out(Job *job, Error *error)
         return false;
     if (!job->input && !request->input && console_has_no_input()) {
         if (request->dry_run)
-            return true;
+            return destinations_check(job, error);
         if (job->pipeline.steps.count)
             print_plan(job, false, error);
         return FAIL(error, STATUS_USAGE,

@@ -142,7 +142,10 @@ void report_write(const Job *job, Error *error)
         *error = failure;
         return;
     }
-    if (failure.status != STATUS_OK && strcmp(text_string(&failure.message), text_string(&error->message)) != 0)
+    if (failure.status != STATUS_OK && !failure.is_silent &&
+        strcmp(text_string(&failure.message), text_string(&error->message)) != 0) {
         text_format(&error->message, "\n  also: %s", text_string(&failure.message));
+        error->is_silent = false;
+    }
     error_free(&failure);
 }

@@ -269,22 +269,3 @@ Status supervisor_run(Status (*work)(const Request *request), Status (*fail)(con
         end_by_signal(number);
     return status;
 }
-
-bool supervisor_run_in_copy(void (*action)(void *context), void *context, Error *error)
-{
-    pid_t copy = fork_dependent(error);
-    if (copy < 0)
-        return false;
-    if (copy == 0) {
-        action(context);
-        _exit(STATUS_OK);
-    }
-    int ending = 0;
-    while (waitpid(copy, &ending, 0) < 0 && errno == EINTR)
-        continue;
-    if (WIFSIGNALED(ending))
-        end_by_signal(WTERMSIG(ending));
-    if (WEXITSTATUS(ending) != STATUS_OK || (board && find_culprit()))
-        _exit(WEXITSTATUS(ending));
-    return true;
-}

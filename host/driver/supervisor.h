@@ -10,7 +10,4 @@
 Status supervisor_run(Status (*work)(const Request *request), Status (*fail)(const Request *request, Error *error),
                       const Request *request);
 
-// Calls `action` in a copy of this process and waits for it. If the copy dies, this process dies alike.
-bool supervisor_run_in_copy(void (*action)(void *context), void *context, Error *error);
-
 #endif

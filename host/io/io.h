@@ -12,9 +12,6 @@ Model *io_read_model(const char *path, Error *error);
 // Reads bytes that outlive the model, which cannot refer to external data. `label` stands for the file in messages.
 Model *io_read_memory(Bytes bytes, const char *label, Error *error);
 
-// Whether a path leads to one of the files of external data that a model was read from.
-bool io_is_data_file(const Model *model, const char *path);
-
 typedef enum ValueInfoMode {
     VALUE_INFO_INFER, // an entry for each node output with a `type`
     VALUE_INFO_KEEP,
@@ -28,14 +25,19 @@ typedef enum ExternalMode {
     EXTERNAL_REUSE,
 } ExternalMode;
 
+struct Claims; // see io/save/claims.h
+
 typedef struct WriteOptions {
-    const char *path; // NULL to write to `descriptor`
+    const char *path; // NULL to write to `descriptor`, which may be -1 in a rehearsal
     int descriptor;
     ValueInfoMode value_info;
     ExternalMode external;
     SideFiles side_files;
-    const char
-        *report; // a path that the caller writes to afterwards, which no data file or side file may have; or NULL
+    struct Claims *claims; // the files that must not be replaced besides the model's own, or NULL
+    // If not NULL, it is asked before a byte is written, once the claims hold every output too.
+    bool (*approve)(struct Claims *claims, const void *context, Error *error);
+    const void *context;
+    bool is_rehearsal;  // refuses what a write would refuse, and leaves no file
     bool show_progress; // on standard error, once writing has taken a second
 } WriteOptions;
 

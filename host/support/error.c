@@ -37,6 +37,7 @@ void error_free(Error *error)
 {
     text_free(&error->message);
     error->status = STATUS_OK;
+    error->is_silent = false;
 }
 
 void error_fatal(Status status, const char *message)

@@ -19,6 +19,7 @@ typedef enum Status {
 typedef struct Error {
     Status status;
     Text message;
+    bool is_silent; // the reader of our output has gone, as `head` does, which the user need not be told
 } Error;
 
 // Records a failure, unless one is already recorded.

@@ -6,7 +6,11 @@
 //                 "crash": its process is killed. "kill": every process of the host is. "interrupt": Ctrl-C.
 //                 "shrink": the file FAULT_FILE is cut to nothing. "slow": the call takes over a second.
 //   FAULT_MARK    a folder that is made once the fault has happened
-//   FAULT_PLAIN   if set, the file system has no O_TMPFILE, fallocate or copy_file_range, and writes are short
+//   FAULT_MOUNT   the kind of file system, as any of these words:
+//                 "plain": it has no O_TMPFILE, fallocate or copy_file_range, and writes are short.
+//                 "copying": a rename makes a copy, with a new inode. "linkless", "renameless": it lacks that call.
+//                 "bound": each existing file with ".onnx" at the end of its name is a mount point.
+//                 "direct": it has no shared mappings. "opaque": the file FAULT_FILE cannot be opened.
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 #ifndef _GNU_SOURCE
@@ -24,6 +28,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -76,10 +81,27 @@ static bool strikes(const char *call, bool needs_room)
     return kind_is("full") ? needs_room && number >= chosen : kind_is("error") && number == chosen;
 }
 
+// Whether the file system is of this kind, and so refuses the call with `cause`.
+static bool mount_is(const char *kind, int cause)
+{
+    errno = cause;
+    return strstr(setting("FAULT_MOUNT"), kind);
+}
+
 static bool is_unsupported(void)
 {
-    errno = EOPNOTSUPP;
-    return *setting("FAULT_PLAIN");
+    return mount_is("plain", EOPNOTSUPP);
+}
+
+static bool is_opaque(const char *path)
+{
+    return strstr(path, setting("FAULT_FILE")) && mount_is("opaque", EIO);
+}
+
+static bool is_bound(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, ".onnx") == 0 && access(path, F_OK) == 0 && mount_is("bound", EBUSY);
 }
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -94,6 +116,8 @@ int open64(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = creates ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    if (is_opaque(path))
+        return -1;
     return (is_unnamed && is_unsupported()) || strikes("open", creates) ? -1 : NEXT(open64)(path, flags, mode);
 }
 
@@ -126,7 +150,7 @@ int fallocate64(int descriptor, int mode, off64_t offset, off64_t size)
 
 void *mmap64(void *address, size_t size, int protection, int flags, int descriptor, off64_t offset)
 {
-    if (descriptor >= 0 && strikes("mmap", false))
+    if (descriptor >= 0 && (strikes("mmap", false) || (flags & MAP_SHARED && mount_is("direct", ENODEV))))
         return MAP_FAILED;
     return NEXT(mmap64)(address, size, protection, flags, descriptor, offset);
 }
@@ -155,12 +179,31 @@ int mkdir(const char *path, mode_t mode)
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
 {
-    return strikes("linkat", true) ? -1 : NEXT(linkat)(from_folder, from, to_folder, to, flags);
+    return strikes("linkat", true) || mount_is("linkless", EPERM)
+               ? -1
+               : NEXT(linkat)(from_folder, from, to_folder, to, flags);
+}
+
+// As an object store does it: the copy appears at once, and the original goes in a second step, which may fail.
+static int rename_by_copy(const char *from, const char *to)
+{
+    struct stat status;
+    int source = NEXT(open64)(from, O_RDONLY);
+    if (source < 0 || fstat(source, &status) != 0)
+        return -1;
+    int copy = NEXT(open64)(".copy", O_WRONLY | O_CREAT | O_EXCL, status.st_mode);
+    if (sendfile(copy, source, NULL, (size_t)status.st_size) != status.st_size || NEXT(rename)(".copy", to) != 0)
+        abort();
+    NEXT(close)(source);
+    NEXT(close)(copy);
+    return strikes("rename", false) ? -1 : NEXT(unlink)(from);
 }
 
 int rename(const char *from, const char *to)
 {
-    return strikes("rename", false) ? -1 : NEXT(rename)(from, to);
+    if (strikes("rename", false) || mount_is("renameless", ENOSYS) || is_bound(from) || is_bound(to))
+        return -1;
+    return mount_is("copying", 0) ? rename_by_copy(from, to) : NEXT(rename)(from, to);
 }
 
 // A failure to remove a file can only leave it behind, so this call is a moment for the other faults alone.

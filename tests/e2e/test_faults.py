@@ -10,7 +10,7 @@ from pathlib import Path
 import onnx
 import pytest
 
-from files import run_into, save_external, snapshot, two_layers
+from files import assert_loads_as, names_in, run_into, save_external, snapshot, two_layers
 
 PASSES = ("--passes", "matmul_gemm,exclude_nodes", "--set", 'exclude_nodes.rules=[{"op": "Add", "after": "Gemm"}]')
 OUTPUTS = {"new": "a/b/out.onnx", "replacing": "old.onnx", "in place": "in.onnx", "inline in place": "inline.onnx"}
@@ -48,7 +48,7 @@ def model_at(path):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "kind", "plain"),
+    ("scenario", "kind", "mount"),
     [
         *itertools.product(OUTPUTS, ["error", "kill"], [""]),
         ("replacing", "full", ""),
@@ -57,9 +57,17 @@ def model_at(path):
         ("in place", "error", "plain"),
         ("new", "crash", "plain"),
         ("new", "interrupt", "plain"),
+        ("replacing", "error", "plain copying"),
+        ("in place", "error", "plain copying"),
+        ("in place", "crash", "plain copying"),
+        ("replacing", "error", "linkless"),
+        ("replacing", "error", "plain renameless"),
+        ("inline in place", "crash", "linkless renameless"),
+        ("inline in place", "error", "bound"),
+        ("replacing", "crash", "bound"),
     ],
 )
-def test_a_fault_at_each_call_leaves_the_old_files_or_the_new(host, tmp_path, fault, pristine, scenario, kind, plain):
+def test_a_fault_at_each_call_leaves_the_old_files_or_the_new(host, tmp_path, fault, pristine, scenario, kind, mount):
     work, output = tmp_path / "work", OUTPUTS[scenario]
     source = output if "in place" in scenario else "in.onnx"
 
@@ -73,12 +81,16 @@ def test_a_fault_at_each_call_leaves_the_old_files_or_the_new(host, tmp_path, fa
     whole_models = [model_at(pristine / output), model_at(work / output)]
     failures = 0
     for at in itertools.count(1):
-        outcome = attempt(fault(kind, at, plain=plain))
+        outcome = attempt(fault(kind, at, mount=mount))
         if not (tmp_path / "struck").exists():
             break
         (tmp_path / "struck").rmdir()
         failures += outcome.code != 0
-        if outcome.code == 0:
+        if outcome.code == 0 and "old.onnx.data is kept" in outcome.stderr:
+            assert "cannot be examined" in outcome.stderr, f"call {at}"
+            assert snapshot(work)["old.onnx.data"] == before["old.onnx.data"], f"call {at}"
+            assert model_at(work / output) == whole_models[1], f"call {at}"
+        elif outcome.code == 0:
             kept = {"in.onnx.data": before["in.onnx.data"]} if "in.onnx.data is kept" in outcome.stderr else {}
             assert snapshot(work) == after | kept, f"call {at}"
         elif kind in ("error", "full"):
@@ -91,6 +103,29 @@ def test_a_fault_at_each_call_leaves_the_old_files_or_the_new(host, tmp_path, fa
             found = model_at(work / output)
             assert found in whole_models or (found is None and scenario == "replacing"), f"call {at}"
     assert failures >= 5
+    outcome.succeeded()
+    assert snapshot(work) == after
+
+
+@pytest.mark.parametrize("mount", ["plain copying", "linkless", "plain renameless", "bound", "direct"])
+def test_each_run_replaces_the_last_on_an_odd_file_system(host, tmp_path, fault, mount):
+    for seed, source in (0, "in.onnx"), (3, "in.onnx"), (3, "out/m.onnx"):
+        onnx.save(two_layers(seed), tmp_path / "in.onnx")
+        flags = ["-o", "out/m.onnx", "--external-data", "always", "--report", "out/report.json", *PASSES]
+        host.call(source, *flags, env=fault("", 0, mount=mount)).succeeded()
+        assert_loads_as(tmp_path / "out/m.onnx", two_layers(seed))
+        assert len(names_in(tmp_path / "out")) == 4
+
+
+@pytest.mark.parametrize("name", ["kept.onnx", "kept.onnx.bak"])
+def test_a_model_that_cannot_be_examined_keeps_its_data(host, tmp_path, fault, name):
+    save_external(two_layers(), tmp_path / "out.onnx").rename(tmp_path / name)
+    flags = ["-o", "out.onnx", "--external-data", "always"]
+    environment = fault("", 0, mount="opaque", file=name)
+    outcome = host.call(*flags, stdin=two_layers(5).SerializeToString(), env=environment)
+    assert f"out.onnx.data is kept, since {tmp_path / name} cannot be examined" in outcome.stderr
+    assert_loads_as(tmp_path / "out.onnx", two_layers(5))
+    assert_loads_as((tmp_path / name).rename(tmp_path / "back.onnx"), two_layers())
 
 
 @pytest.mark.parametrize(

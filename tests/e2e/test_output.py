@@ -1,6 +1,8 @@
 """The output may be anything that a Unix user would give to cp."""
 
+import json
 import os
+import shutil
 import stat
 import subprocess
 import tempfile
@@ -10,6 +12,7 @@ import onnx
 import pytest
 
 from files import assert_loads_as, limited, names_in, run_into, save_external, snapshot, two_layers
+from harness import HOST, op_counts
 
 KEEP = ("--value-info", "keep")
 EXCLUDE = ("--passes", "exclude_nodes", "--set", 'exclude_nodes.rules=[{"op": "Add", "after": "Gemm"}]')
@@ -57,13 +60,109 @@ def test_a_redirection_onto_the_input_is_refused(source):
     assert source.read_bytes() == before
 
 
-def test_a_closed_pipe_is_an_error(source):
+@pytest.mark.parametrize("flags", ["", "-o /dev/stdout", "--print", "--dry-run", "--help", "-o /dev/null --report -"])
+def test_a_closed_pipe_fails_without_a_word(source, flags):
     reading, writing = os.pipe()
     os.close(reading)
-    done = run_into(writing, source)
+    done = run_into(writing, source, "-q", *flags.split())
     os.close(writing)
+    assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_a_closed_pipe_hides_no_other_error(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = run_into(writing, tmp_path / "absent.onnx", "-o", tmp_path / "out.onnx", "--report", "-")
+    os.close(writing)
+    assert "cannot open" in done.stderr
+    assert "pipe" not in done.stderr.replace(str(tmp_path), "")
+
+
+def test_any_path_to_standard_output_leads_there(host, source, tmp_path):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    assert host.call(source, *KEEP, "-o", "link").stdout == source.read_bytes()
+    listed = host.call(source, "-o", "out.onnx", *EXCLUDE, "--set", "exclude_nodes.file=link")
+    assert b"nodes_to_exclude" in listed.stdout
+
+
+@pytest.mark.parametrize("number", [3, 4, 9])
+def test_a_descriptor_that_the_caller_did_not_open_is_refused(host, source, number):
+    outcome = host.call(source, "-o", f"/dev/fd/{number}")
+    outcome.failed(1, "Bad file descriptor")
+    assert outcome.stdout == b""
+
+
+def in_namespaces(folder, script):
+    """Runs a shell script with mounts and process numbers of its own. `$0` is the host."""
+    unshare = ["unshare", "--map-root-user", "--mount", "--pid", "--fork"]
+    probe = [*unshare, "mount", "--bind", folder, folder]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True, check=False).returncode:
+        pytest.skip("namespaces are not available")
+    # LeakSanitizer looks for its threads in /proc, under numbers that mean nothing there.
+    environment = os.environ | {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+    command = [*unshare, "sh", "-ec", script, HOST]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.usefixtures("source")
+def test_dev_stderr_in_a_pid_namespace(tmp_path):
+    (tmp_path / "log").write_text("before\n")
+    done = in_namespaces(tmp_path, '"$0" -q in.onnx -o out.onnx --report /dev/stderr 2>>log')
+    first, report = (tmp_path / "log").read_text().split("\n", 1)
+    assert (done.returncode, first) == (0, "before")
+    assert json.loads(report)["written"][0]["path"] == "out.onnx"
+
+
+MOUNT = "mkdir box; touch box/m.onnx; mount --bind box box; {}; mount --bind real.onnx box/m.onnx\n"
+
+
+@pytest.mark.parametrize("folder", ["true", "mount -o remount,bind,ro box"])
+def test_a_mounted_file_is_overwritten(source, tmp_path, folder):
+    onnx.save(two_layers(seed=5, width=256), tmp_path / "real.onnx")
+    script = """"$0" in.onnx -o box/m.onnx --value-info keep; cmp in.onnx real.onnx
+                "$0" box/m.onnx -o box/m.onnx --passes matmul_gemm"""
+    done = in_namespaces(tmp_path, MOUNT.format(folder) + script)
+    assert done.returncode == 0, done.stderr
+    assert op_counts(onnx.load(tmp_path / "real.onnx"))["Gemm"] == 2
+    assert_loads_as(tmp_path / "real.onnx", onnx.load(source))
+    assert names_in(tmp_path / "box") == ["m.onnx"]
+
+
+def test_a_mounted_model_does_not_lose_its_weights_to_the_folder_around_it(source, tmp_path):
+    shutil.copy(source, tmp_path / "real.onnx")
+    done = in_namespaces(tmp_path, MOUNT.format("true") + '"$0" box/m.onnx -o box/m.onnx --external-data always')
     assert done.returncode == 1
-    assert "Broken pipe" in done.stderr
+    assert "mount the model's folder" in done.stderr
+    assert (tmp_path / "real.onnx").read_bytes() == source.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "phrase"),
+    [
+        ("-o new/", "folder"),
+        ("in.onnx -o in.onnx/out.onnx", "Not a directory"),
+        ("in.onnx --print -o in.onnx/out.txt", "Not a directory"),
+        ("in.onnx -o /proc/out.onnx", "cannot write"),
+        ("in.onnx -o in.onnx.data", "input's data files"),
+        ("in.onnx -o /dev/null", "needs external data"),
+        ("in.onnx -o new/out.onnx --external-data reuse", "the input's folder"),
+        ("in.onnx --passes exclude_nodes --set exclude_nodes.file=in.onnx", "side file"),
+    ],
+)
+def test_a_dry_run_refuses_the_outputs_that_a_real_one_would(host, tmp_path, flags, phrase):
+    save_external(two_layers(), tmp_path / "in.onnx")
+    host.call("--dry-run", *flags.split()).failed(1, phrase)
+    assert names_in(tmp_path) == ["in.onnx", "in.onnx.data"]
+
+
+@pytest.mark.parametrize("flags", ["", "--external-data reuse", "-o a/b/out.onnx", "-o in.onnx"])
+def test_a_dry_run_touches_nothing(host, tmp_path, flags):
+    save_external(two_layers(), tmp_path / "in.onnx")
+    before = snapshot(tmp_path)
+    outcome = host.call("--dry-run", "in.onnx", *EXCLUDE, *flags.split())
+    outcome.succeeded()
+    assert "warning" not in outcome.stderr
+    assert snapshot(tmp_path) == before
 
 
 def test_a_file_size_limit_is_an_error_that_keeps_the_old_file(host, source, tmp_path):

@@ -190,9 +190,3 @@ bool read_external_data(Reader *reader, const Message *message, Tensor *tensor)
     tensor->file = mapping;
     return true;
 }
-
-bool io_is_data_file(const Model *model, const char *path)
-{
-    struct stat status;
-    return model->origin && stat(path, &status) == 0 && *origin_data_file(model->origin, &status);
-}

@@ -44,7 +44,8 @@ static Model *read_bytes(Bytes bytes, Mapping *file, const char *path, Error *er
     VECTOR_FREE(&reader.shadowed);
     if (read)
         return model;
-    identify_file(bytes, error);
+    if (!reader.is_text)
+        identify_file(bytes, error);
     model_free(model);
     return NULL;
 }

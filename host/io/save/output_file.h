@@ -12,6 +12,8 @@ typedef struct OutputFile {
     char *path;  // of a staged file: absolute, with links resolved; else NULL
     bool exists; // whether `old` describes what is there now
     struct stat old;
+    bool is_fixed; // whether it cannot be renamed, as a file that is a mount point, and so is overwritten
+    bool is_set_aside;
     int inherited;   // the caller's descriptor that it stands for, or -1
     int descriptor;  // -1 until it is opened
     char *temporary; // the staged file's name, once it has one
@@ -22,9 +24,15 @@ typedef enum Links {
     LINKS_REPLACED,
 } Links;
 
-// Looks at the path and changes nothing. Free the output even if this fails.
+// Looks at the path and changes nothing. Free the output even if this fails, which also sets errno.
 bool output_file_find(OutputFile *output, const char *path, Links links, Error *error);
 OutputFile output_file_of_descriptor(int descriptor);
+
+// The descriptor that a path such as /dev/stderr leads to, or -1.
+int output_file_descriptor_named(const char *path);
+
+// Whether the permissions let it be written; if not, errno says why. It changes nothing.
+bool output_file_is_writable(const OutputFile *output);
 
 // For messages.
 const char *output_file_name(const OutputFile *output);
@@ -35,8 +43,11 @@ bool output_file_open(OutputFile *output, const struct stat *like, Error *error)
 // Records that `action` failed as errno says, and returns false.
 bool output_file_fail(const OutputFile *output, const char *action, Error *error);
 
-// A new hidden name in a folder, for the caller to free.
-char *output_file_hidden_name(const char *folder);
+// A new hidden name on the output's file system, for the caller to free.
+char *output_file_hidden_name(const OutputFile *output);
+
+// Gives a staged file that has no name a `temporary` one by copying it, for a file system without hard links.
+bool output_file_copy_to_name(OutputFile *output);
 void output_file_free(OutputFile *output);
 
 // What is to be put in place together.

@@ -1,21 +1,9 @@
-// The rule behind most of this: no file that the input or a model beside the output needs is replaced, except for the
-// output itself.
+// Each output is admitted by the claims so far, and then becomes one of them. The data file's name is ours to choose,
+// so it makes way where another output would be refused.
 #include "io/save/plan.h"
 
 #include <stdio.h>
-
-static bool is_input_model(const ModelOrigin *origin, const OutputFile *output)
-{
-    return origin && origin->file && output->exists && same_file(&origin->file->status, &output->old);
-}
-
-static bool is_input_data(ModelOrigin *origin, const OutputFile *output)
-{
-    struct stat behind = output->old;
-    if (!origin || !output->exists || (S_ISLNK(behind.st_mode) && stat(output->path, &behind) != 0))
-        return false;
-    return *origin_data_file(origin, &behind) != NULL;
-}
+#include <unistd.h>
 
 static bool has_data_files(const ModelOrigin *origin)
 {
@@ -32,6 +20,12 @@ static bool is_beside_input(const ModelOrigin *origin, const char *path)
     return is_beside;
 }
 
+// A rehearsal may have none.
+static bool has_destination(const SavePlan *plan)
+{
+    return plan->model.label || plan->model.inherited >= 0;
+}
+
 static bool find_model(SavePlan *plan, Writer *writer, const WriteOptions *options)
 {
     ModelOrigin *origin = writer->model->origin;
@@ -40,16 +34,18 @@ static bool find_model(SavePlan *plan, Writer *writer, const WriteOptions *optio
         *model = output_file_of_descriptor(options->descriptor);
     else if (!output_file_find(model, options->path, LINKS_FOLLOWED, writer->error))
         return false;
-    plan->is_in_place = is_input_model(origin, model);
+    plan->is_in_place = origin && origin->file && model->exists && same_file(&origin->file->status, &model->old);
     if (plan->is_in_place && !model->path)
         return FAIL(writer->error, STATUS_MODEL, "%s is the input; to rewrite a model in place, name it with -o",
                     output_file_name(model));
-    if (is_input_data(origin, model))
-        return FAIL(writer->error, STATUS_MODEL, "%s: this is one of the input's data files", output_file_name(model));
-    if (plan->is_in_place && has_data_files(origin))
-        plan->neighbours = neighbours_find(origin->folder, &model->old);
+    plan->claims->neighbours.replaced = model->path;
+    if (!claims_admit_model(plan->claims, model, writer->error))
+        return false;
+    Claim *claim = claims_add_output(plan->claims, model, "the output model");
+    if (claim)
+        claim->is_part_of_model = true;
     writer->reuses = options->external == EXTERNAL_REUSE && has_data_files(origin);
-    if (writer->reuses && !(model->path && is_beside_input(origin, model->label)))
+    if (writer->reuses && has_destination(plan) && !(model->path && is_beside_input(origin, model->label)))
         return FAIL(writer->error, STATUS_MODEL,
                     "%s: --external-data reuse needs an output in the input's folder, %s, where the data is",
                     output_file_name(model), origin->folder);
@@ -80,34 +76,29 @@ static bool has_namesake(const SavePlan *plan)
     return exists;
 }
 
-static void warn_of_keeping(const char *path)
+static void warn_of_keeping(const char *path, Neighbour user)
 {
-    warning("%s is kept, since another model in its folder may use it", path);
+    if (user.is_unexamined)
+        warning("%s is kept, since %s cannot be examined for a model that uses it", path, user.path);
+    else
+        warning("%s is kept, since another model in its folder, %s, may use it", path, path_base(user.path));
 }
 
 // An earlier result that was renamed or copied still refers to OUTPUT.data, and so does one made from it by `reuse`.
-static bool is_neighbours_data(SavePlan *plan)
-{
-    if (!plan->neighbours.is_known) {
-        char *folder = path_folder(plan->data.path);
-        plan->neighbours = neighbours_find(folder, &plan->model.old);
-        // Or one unreadable model in the folder would have every run leave a data file behind.
-        plan->neighbours.is_unsure = false;
-        free(folder);
-    }
-    if (!neighbours_use(&plan->neighbours, &plan->data.old))
-        return false;
-    if (!plan->is_in_place)
-        warn_of_keeping(plan->data.label);
-    return true;
-}
-
-static bool is_free_for_data(SavePlan *plan, ModelOrigin *origin)
+static bool is_free_for_data(SavePlan *plan)
 {
     const OutputFile *data = &plan->data;
-    if (!data->path || strcmp(data->path, plan->model.path) == 0 || has_namesake(plan))
+    if (!data->path || claims_find(plan->claims, data) || has_namesake(plan))
         return false;
-    return !data->exists || !(is_input_model(origin, data) || is_input_data(origin, data) || is_neighbours_data(plan));
+    Neighbour user = claims_find_user(plan->claims, data);
+    if (user.path && !plan->is_in_place)
+        warn_of_keeping(data->label, user);
+    Error ignored = {0};
+    bool is_free = !user.path &&
+                   claims_admit(plan->claims, data,
+                                (Newcomer){"the data", STATUS_MODEL, FILE_BINARY, .is_named_by_host = true}, &ignored);
+    error_free(&ignored);
+    return is_free;
 }
 
 static bool find_data(SavePlan *plan, Writer *writer)
@@ -119,7 +110,7 @@ static bool find_data(SavePlan *plan, Writer *writer)
         free(path);
         if (!found)
             return false;
-        if (!is_free_for_data(plan, writer->model->origin))
+        if (!is_free_for_data(plan))
             output_file_free(&plan->data);
     }
     writer->data_name = path_base(plan->data.path);
@@ -148,7 +139,7 @@ static bool check_size(const SavePlan *plan, const Writer *writer)
         return FAIL(writer->error, STATUS_MODEL, "%s: the model would pass protobuf's limit of 2 GiB%s", name,
                     writer->spill == SPILL_NONE ? ", and --external-data never keeps its weights inside it"
                                                 : ", even with external data for every tensor that can have it");
-    if (writer->data_size && !plan->model.path)
+    if (writer->data_size && !plan->model.path && has_destination(plan))
         return FAIL(writer->error, STATUS_MODEL,
                     "%s: the model needs external data, so the output must be a regular file, named with -o\n"
                     "  under 2 GiB, --external-data never keeps the weights inside the model",
@@ -156,26 +147,37 @@ static bool check_size(const SavePlan *plan, const Writer *writer)
     return true;
 }
 
-static bool same_path(const OutputFile *a, const OutputFile *b)
+// Only the file is mounted, so outside the container the model would be without its data, or beside an older one.
+static bool check_mount(const SavePlan *plan, const Writer *writer)
 {
-    return a->path && b->path && strcmp(a->path, b->path) == 0;
+    if (!writer->data_size || !plan->model.is_fixed || plan->data.is_fixed)
+        return true;
+    if (plan->is_in_place)
+        return FAIL(writer->error, STATUS_MODEL,
+                    "%s: the file is a mount point, and its weights would go to %s, which is not part of that mount\n"
+                    "  mount the model's folder instead, or use --external-data never",
+                    plan->model.label, plan->data.label);
+    warning("%s is a mount point, but its data file %s is not: keep the two together", plan->model.label,
+            plan->data.label);
+    return true;
 }
 
-static bool find_side(SavePlan *plan, Writer *writer, const char *path, Bytes contents)
+static bool find_side(SavePlan *plan, const char *path, const SideFile *file, int standard_output, Error *error)
 {
-    SideOutput side = {.contents = contents};
-    bool found = output_file_find(&side.output, path, LINKS_FOLLOWED, writer->error);
+    SideOutput side = {.contents = file->contents, .is_named_after_model = !file->path};
+    Newcomer newcomer = {"a pass's side file", STATUS_MODEL, file_kind_of_bytes(file->contents), .is_side_file = true,
+                         .is_named_by_host = !file->path};
+    bool found = output_file_find(&side.output, path, LINKS_FOLLOWED, error);
+    // The caller may keep standard output under another number. While the model goes there, nothing else may.
+    if (found && side.output.inherited == STDOUT_FILENO && plan->model.label && standard_output >= 0) {
+        side.output.inherited = standard_output;
+        side.output.exists = fstat(standard_output, &side.output.old) == 0;
+    }
+    found = found && claims_admit(plan->claims, &side.output, newcomer, error);
+    if (found)
+        claims_add_output(plan->claims, &side.output, "a pass's side file");
     VECTOR_PUSH(&plan->sides, side);
-    const OutputFile *output = &side.output;
-    ModelOrigin *origin = writer->model->origin;
-    if (!found)
-        return false;
-    if (is_input_model(origin, output) || is_input_data(origin, output))
-        return FAIL(writer->error, STATUS_MODEL, "%s: a pass's side file would replace the input", path);
-    bool clashes = same_path(output, &plan->model) || (writer->data_size && same_path(output, &plan->data));
-    for (size_t at = 0; at + 1 < plan->sides.count; at++)
-        clashes |= same_path(output, &plan->sides.items[at].output);
-    return !clashes || FAIL(writer->error, STATUS_MODEL, "%s: a pass's side file has the name of another output", path);
+    return found;
 }
 
 static bool find_sides(SavePlan *plan, Writer *writer, const WriteOptions *options)
@@ -183,11 +185,12 @@ static bool find_sides(SavePlan *plan, Writer *writer, const WriteOptions *optio
     for (size_t at = 0; at < options->side_files.count; at++) {
         const SideFile *side = &options->side_files.items[at];
         if (!side->path && !plan->model.path) {
-            warning("OUTPUT%s is skipped, since the output is not a regular file", side->suffix);
+            if (has_destination(plan))
+                warning("OUTPUT%s is skipped, since the output is not a regular file", side->suffix);
             continue;
         }
         char *path = path_with_suffix(side->path ? side->path : plan->model.label, side->path ? "" : side->suffix);
-        bool found = find_side(plan, writer, path, side->contents);
+        bool found = find_side(plan, path, side, options->descriptor, writer->error);
         free(path);
         if (!found)
             return false;
@@ -208,30 +211,29 @@ static void find_obsolete(SavePlan *plan, Writer *writer)
         if (!file->is_plain || map_get(&writer->reused, (const void *)&file, sizeof file) ||
             same_file(status, &plan->model.old))
             continue;
-        if (!neighbours_use(&plan->neighbours, status))
+        Neighbour user = neighbours_find_user(&plan->claims->neighbours, origin->folder, status);
+        if (!user.path)
             VECTOR_PUSH(&plan->obsolete, file);
         else if (!kept++)
-            warn_of_keeping(file->mapping->path);
+            warn_of_keeping(file->mapping->path, user);
     }
 }
 
-static bool check_report(const SavePlan *plan, const Writer *writer, const char *report)
-{
-    const char *clash = writer->data_size && path_is_same_file(report, plan->data.path) ? plan->data.label : NULL;
-    for (size_t at = 0; at < plan->sides.count; at++)
-        if (path_is_same_file(report, plan->sides.items[at].output.path))
-            clash = plan->sides.items[at].output.label;
-    return !clash || FAIL(writer->error, STATUS_USAGE, "--report would replace %s", clash);
-}
-
-bool save_plan_make(SavePlan *plan, Writer *writer, const WriteOptions *options)
+bool save_plan_make(SavePlan *plan, Writer *writer, Claims *claims, const WriteOptions *options)
 {
     const OutputFile none = {.inherited = -1, .descriptor = -1};
-    *plan = (SavePlan){.model = none, .data = none};
+    *plan = (SavePlan){.model = none, .data = none, .claims = claims};
+    claims_add_origin(claims, writer->model->origin);
     if (!find_model(plan, writer, options) || !measure(plan, writer, options->external) || !check_size(plan, writer) ||
-        !find_sides(plan, writer, options) || !check_report(plan, writer, options->report))
+        !check_mount(plan, writer))
+        return false;
+    if (writer->data_size && plan->data.path)
+        claims_add_output(claims, &plan->data, "the output's data file");
+    if (!find_sides(plan, writer, options) ||
+        (options->approve && !options->approve(claims, options->context, writer->error)))
         return false;
     find_obsolete(plan, writer);
+    plan->leftovers = leftovers_find(claims, &plan->model, plan->is_in_place);
     return true;
 }
 
@@ -243,5 +245,6 @@ void save_plan_free(SavePlan *plan)
         output_file_free(&plan->sides.items[at].output);
     VECTOR_FREE(&plan->sides);
     VECTOR_FREE(&plan->obsolete);
-    neighbours_free(&plan->neighbours);
+    leftovers_free(&plan->leftovers);
+    plan->claims->neighbours.replaced = NULL;
 }

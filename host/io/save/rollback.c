@@ -3,9 +3,11 @@
 #include "io/save/rollback.h"
 
 #include "io/io.h"
+#include "io/save/copy.h"
 #include "support/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,11 +19,24 @@ enum {
     TEXT_SIZE = 16 << 20,
 };
 
+typedef enum Outcome {
+    OUTCOME_UNKNOWN,
+    OUTCOME_MADE,
+    OUTCOME_NOT_MADE,
+} Outcome;
+
+typedef struct Stamp {
+    FileKey key;
+    off_t size;
+    struct timespec changed;
+} Stamp;
+
 typedef struct Entry {
     Change change;
+    _Atomic Outcome outcome;
     const char *path, *aside;
-    dev_t device;
-    ino_t inode;
+    Stamp file;
+    Stamp before; // of what was at `path`; zeroed if there was nothing
 } Entry;
 
 // Only the pages that are used take memory.
@@ -62,17 +77,55 @@ static const char *keep(const char *text)
     return memcpy(undo_log->text + undo_log->text_used - size, text, size);
 }
 
+static Stamp stamp_of(const struct stat *status)
+{
+    return (Stamp){file_key(status), status->st_size, status->st_mtim};
+}
+
+static bool is_placement(Change change)
+{
+    return change == CHANGE_PLACED || change == CHANGE_DECIDING;
+}
+
 bool rollback_note(Change change, const char *path, const char *aside, const struct stat *file)
 {
     io_prepare_cleanup();
-    Entry entry = {change, keep(path), keep(aside ? aside : ""), file ? file->st_dev : 0, file ? file->st_ino : 0};
+    Entry entry = {.change = change, .path = keep(path), .aside = keep(aside ? aside : "")};
     if (!entry.path || !entry.aside || undo_log->count == MOST_ENTRIES) {
         errno = ENOBUFS;
         return false;
     }
+    if (file)
+        entry.file = stamp_of(file);
+    struct stat before = {0};
+    if (is_placement(change) && lstat(path, &before) != 0 && errno != ENOENT)
+        return false;
+    entry.before = stamp_of(&before);
     undo_log->entries[undo_log->count] = entry;
     undo_log->count++;
     return true;
+}
+
+// For a step that failed, or whose process died. The inode cannot tell: on a mounted object store a rename is a copy.
+static bool looks_placed(const Entry *entry)
+{
+    struct stat now;
+    if (!is_placement(entry->change) || lstat(entry->path, &now) != 0 || now.st_size != entry->file.size)
+        return false;
+    const Stamp *before = &entry->before;
+    if (now.st_size != before->size || now.st_mtim.tv_sec != before->changed.tv_sec ||
+        now.st_mtim.tv_nsec != before->changed.tv_nsec)
+        return true;
+    return *entry->aside && lstat(entry->aside, &now) != 0 && errno == ENOENT;
+}
+
+bool rollback_confirm(bool has_succeeded)
+{
+    int saved = errno;
+    Entry *entry = &undo_log->entries[undo_log->count - 1];
+    entry->outcome = has_succeeded || looks_placed(entry) ? OUTCOME_MADE : OUTCOME_NOT_MADE;
+    errno = saved;
+    return entry->outcome == OUTCOME_MADE;
 }
 
 void rollback_note_appending(int descriptor, off_t size)
@@ -83,29 +136,46 @@ void rollback_note_appending(int descriptor, off_t size)
     undo_log->is_appending = descriptor >= 0;
 }
 
-static bool is_in_place(const Entry *entry)
+static bool copy_back(const Entry *entry)
 {
-    struct stat status;
-    return lstat(entry->path, &status) == 0 && status.st_dev == entry->device && status.st_ino == entry->inode;
+    int copy = open(entry->aside, O_RDONLY | O_CLOEXEC);
+    if (copy < 0)
+        return errno == ENOENT;
+    bool is_back = copy_and_close(copy, open(entry->path, O_WRONLY | O_TRUNC | O_CLOEXEC));
+    close(copy);
+    return is_back;
 }
 
 // False if the step failed. Undoing then stops, since a model must not come back beside the wrong data.
 static bool undo(const Entry *entry)
 {
-    if (entry->change == CHANGE_FOLDER)
+    struct stat status;
+    bool is_made = entry->outcome == OUTCOME_MADE;
+    switch (entry->change) {
+    case CHANGE_FOLDER:
         rmdir(entry->path);
-    if (entry->change == CHANGE_MOVED)
-        return rename(entry->aside, entry->path) == 0 || errno == ENOENT;
-    if (entry->change == CHANGE_PLACED && is_in_place(entry))
-        return unlink(entry->path) == 0;
-    return true;
+        return true;
+    case CHANGE_MOVED:
+        return (lstat(entry->aside, &status) != 0 && errno == ENOENT) || rename(entry->aside, entry->path) == 0;
+    case CHANGE_COPIED:
+        if (is_made && !copy_back(entry))
+            return false;
+        unlink(entry->aside);
+        return true;
+    case CHANGE_PLACED:
+        return !is_made || unlink(entry->path) == 0 || errno == ENOENT;
+    default:
+        return true;
+    }
 }
 
 static void finish(const Entry *entry)
 {
-    if (entry->change == CHANGE_MOVED)
+    struct stat status;
+    if (entry->change == CHANGE_MOVED || entry->change == CHANGE_COPIED)
         unlink(entry->aside);
-    if (entry->change == CHANGE_OBSOLETE && is_in_place(entry))
+    if (entry->change == CHANGE_OBSOLETE && lstat(entry->path, &status) == 0 &&
+        status.st_dev == entry->file.key.device && status.st_ino == entry->file.key.inode)
         unlink(entry->path);
 }
 
@@ -114,10 +184,13 @@ void rollback_settle(void)
     if (!undo_log)
         return;
     int saved = errno;
+    // Only the last step can have been cut short. It is judged once, while its temporary file still tells of it.
+    if (undo_log->count && undo_log->entries[undo_log->count - 1].outcome == OUTCOME_UNKNOWN)
+        rollback_confirm(false);
     bool has_happened = false;
     for (size_t at = 0; at < undo_log->count; at++) {
         const Entry *entry = &undo_log->entries[at];
-        has_happened |= entry->change == CHANGE_DECIDING && is_in_place(entry);
+        has_happened |= entry->change == CHANGE_DECIDING && entry->outcome == OUTCOME_MADE;
         if (entry->change == CHANGE_TEMPORARY)
             unlink(entry->path);
     }

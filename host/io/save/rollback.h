@@ -10,13 +10,18 @@ typedef enum Change {
     CHANGE_TEMPORARY, // `path` is made, and goes in any case
     CHANGE_FOLDER,    // `path` is made
     CHANGE_MOVED,     // `path` is renamed to `aside`
-    CHANGE_PLACED,    // `path` becomes `file`
+    CHANGE_COPIED,    // `path` is copied to `aside`, and then overwritten
+    CHANGE_PLACED,    // `path` becomes `file`, whose name until then is `aside`, if it has one
     CHANGE_DECIDING,  // the same for the last file: once it is there the write has happened, and until then it has not
-    CHANGE_OBSOLETE,  // `path` goes once the write has happened
+    CHANGE_OBSOLETE,  // `path`, which is `file`, goes once the write has happened
 } Change;
 
 // `aside` and `file` may be NULL. False, with errno set, if there is no room.
 bool rollback_note(Change change, const char *path, const char *aside, const struct stat *file);
+
+// Follows the step of a CHANGE_COPIED, CHANGE_PLACED or CHANGE_DECIDING, and returns whether the change was made. On a
+// remote file system a rename can fail and still have taken place. It keeps errno.
+bool rollback_confirm(bool has_succeeded);
 
 // Notes a regular file that is written through an inherited descriptor, as after `> out.onnx`. Undoing cuts it back to
 // `size`. A descriptor of -1 withdraws the note.

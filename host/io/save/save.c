@@ -1,6 +1,7 @@
 // Writing a model: plan, open, stream, check that the input held still, commit.
 #include "io/save/plan.h"
 #include "io/save/rollback.h"
+#include "io/save/side_mark.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,20 @@ typedef struct Handlers {
     struct sigaction before[COUNT_OF(quiet_signals)];
 } Handlers;
 
+static volatile sig_atomic_t has_broken_pipe;
+
+static void note_signal(int number)
+{
+    if (number == SIGPIPE)
+        has_broken_pipe = true;
+}
+
 static Handlers ignore_signals(void)
 {
     Handlers handlers;
     for (size_t at = 0; at < COUNT_OF(quiet_signals); at++)
-        sigaction(quiet_signals[at], &(struct sigaction){.sa_handler = SIG_IGN}, &handlers.before[at]);
+        sigaction(quiet_signals[at], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART},
+                  &handlers.before[at]);
     return handlers;
 }
 
@@ -76,9 +86,12 @@ static void stream_model(SavePlan *plan, Writer *writer, bool show_progress)
     Progress progress = progress_start(writer->encoder.size + writer->data_size);
     Stream model = stream_to(&plan->model, show_progress ? &progress : NULL, writer->error);
     Stream data = stream_to(&plan->data, model.progress, writer->error);
+    has_broken_pipe = false;
     writer_emit(writer, &model, writer->data_size ? &data : NULL);
     stream_end(&data);
     stream_end(&model);
+    if (writer_has_failed(writer) && has_broken_pipe && plan->model.inherited >= 0)
+        writer->error->is_silent = true;
     progress_end(&progress);
 }
 
@@ -102,8 +115,13 @@ static bool write_sides(SavePlan *plan, bool staged, Error *error)
 {
     for (size_t at = 0; at < plan->sides.count; at++) {
         SideOutput *side = &plan->sides.items[at];
-        if ((side->output.path != NULL) == staged && !write_small_file(&side->output, side->contents, error))
+        if ((side->output.path != NULL) != staged)
+            continue;
+        if (!write_small_file(&side->output, side->contents, error))
             return false;
+        if (staged)
+            side_mark_put(side->output.descriptor, side->output.label,
+                          side->is_named_after_model ? plan->model.label : NULL, side->contents);
     }
     return true;
 }
@@ -124,6 +142,7 @@ static bool commit_plan(SavePlan *plan, const Writer *writer)
         rollback_note(CHANGE_OBSOLETE, path, NULL, &file->mapping->status);
         free(path);
     }
+    leftovers_note(&plan->leftovers);
     // An earlier result may refer to the data file's name, while the input never does.
     Commit commit = {.outputs = staged.items,
                      .count = staged.count,
@@ -150,13 +169,32 @@ static bool carry_out(SavePlan *plan, Writer *writer, bool show_progress)
            commit_plan(plan, writer);
 }
 
+// Makes each staged file and drops it, since permissions alone do not show that a folder takes new files.
+static bool try_out(OutputFile *output, Error *error)
+{
+    if (output->path)
+        return output_file_open(output, NULL, error);
+    return !output->label || output_file_is_writable(output) || output_file_fail(output, "write", error);
+}
+
+static bool rehearse(SavePlan *plan, const Writer *writer)
+{
+    bool works = try_out(&plan->model, writer->error) && (!writer->data_size || try_out(&plan->data, writer->error));
+    for (size_t at = 0; works && at < plan->sides.count; at++)
+        works = try_out(&plan->sides.items[at].output, writer->error);
+    return works;
+}
+
 bool io_write_model(Model *model, const WriteOptions *options, Written *written, Error *error)
 {
     Handlers handlers = ignore_signals();
     Writer writer = {.model = model, .error = error, .value_info = options->value_info};
     SavePlan plan;
-    bool done = save_plan_make(&plan, &writer, options) && carry_out(&plan, &writer, options->show_progress);
-    if (done) {
+    Claims own = {0};
+    bool done = save_plan_make(&plan, &writer, options->claims ? options->claims : &own, options) &&
+                (options->is_rehearsal ? rehearse(&plan, &writer) : carry_out(&plan, &writer, options->show_progress));
+    if (done && !options->is_rehearsal) {
+        leftovers_warn(&plan.leftovers, plan.model.label);
         list(written, &plan.model, writer.encoder.size);
         if (writer.data_size)
             list(written, &plan.data, writer.data_size);
@@ -166,6 +204,7 @@ bool io_write_model(Model *model, const WriteOptions *options, Written *written,
     }
     rollback_settle();
     save_plan_free(&plan);
+    claims_free(&own);
     writer_free(&writer);
     restore_signals(&handlers);
     return done;
