@@ -91,9 +91,12 @@ static int open_to_overwrite(OutputFile *output, const struct stat *staged)
 static bool overwrite(OutputFile *output, const struct stat *staged, Change change)
 {
     output->is_fixed = true;
-    if (output->temporary)
-        output->descriptor = open(output->temporary, O_RDONLY | O_CLOEXEC);
-    if (output->descriptor < 0 || !copy_and_close(output->descriptor, open_to_overwrite(output, staged)))
+    int source = output->temporary ? open(output->temporary, O_RDONLY | O_CLOEXEC) : output->descriptor;
+    bool copied = source >= 0 && copy_and_close(source, open_to_overwrite(output, staged));
+    // FUSE needs a rename to remove a file that is open.
+    if (output->temporary && source >= 0)
+        close(source);
+    if (!copied)
         return false;
     return change != CHANGE_DECIDING || (rollback_note(change, output->path, NULL, staged) && rollback_confirm(true));
 }
