@@ -8,6 +8,8 @@
 #include "driver/schedule.h"
 #include "driver/summary.h"
 #include "driver/supervisor.h"
+#include "io/text/parse.h"
+#include "io/text/print.h"
 #include "ir/verify.h"
 #include "pipeline/prepare.h"
 #include "support/clock.h"
@@ -116,6 +118,8 @@ static bool write_model(Job *job, Error *error)
 
 static bool deliver(Job *job, Error *error)
 {
+    if (job->request->print && parse_is_text_path(job->output) && !print_is_small(job->model))
+        warning("%s: the model's weights are left out, so this text cannot be read back", job->output);
     if (job->request->print)
         return print_result(job->model, job->request->dry_run ? NULL : job->output, error);
     return write_model(job, error);
