@@ -48,15 +48,15 @@ def _fitted(arguments: Sequence[StrPath], folder: str) -> Sequence[StrPath]:
 
 
 def call(arguments: Sequence[StrPath], report_file: StrPath | None = None) -> Report:
-    """Runs the host with these arguments and returns its report, which stays on disk if `report_file` names a place."""
+    """Runs the host with these arguments and returns its report.
+
+    With `report_file` the host writes it there instead, with its care for existing files, and only the summary returns.
+    """
     with tempfile.TemporaryDirectory(prefix="onnxhost-") as folder:
         path = Path(folder, "report.json")
-        command = [executable(), f"--report={path}", *_fitted(arguments, folder)]
+        command = [executable(), f"--report={_file(report_file or path)}", *_fitted(arguments, folder)]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
         text = path.read_bytes() if path.exists() else b""
-    if text and report_file:
-        Path(report_file).parent.mkdir(parents=True, exist_ok=True)
-        Path(report_file).write_bytes(text)
     printed = done.stderr.decode(errors="replace").rstrip()
     if done.returncode:
         raise HostError(printed or f"onnxhost ended with status {done.returncode}", done.returncode)

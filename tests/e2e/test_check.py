@@ -102,6 +102,28 @@ def test_a_checked_result_may_replace_its_input(check):
     assert json.loads(Path("report.json").read_text())["passes"]
 
 
+@pytest.mark.parametrize("flag", ["--report=model.onnx", "--report=given.npz", "--output=given.npz"])
+def test_no_input_is_replaced_by_a_file_of_another_kind(check, flag):
+    np.savez("given.npz", x=np.float32([1]))
+    assert check(ABS, "--inputs", "given.npz", flag)[0] in (1, 2)
+    assert op_counts(onnx.load("model.onnx")) == {"Abs": 1}
+    assert np.load("given.npz")["x"] == 1
+
+
+def test_a_report_is_written_for_a_wrong_pass_too(check, swap):
+    code, printed = check(ABS, *swap("Abs", "Relu"), "--report", "new/report.json")
+    assert code == Verdict.DIFFERENT
+    assert "at fault is 'swap_operator'" in printed
+    assert json.loads(Path("new/report.json").read_text())["passes"][0]["changed"]
+
+
+@pytest.mark.usefixtures("check")
+def test_a_model_in_text_is_checked(swap):
+    Path("model.onnxtxt").write_text(f'<ir_version: 8, opset_import: ["": 13]> {ABS}')
+    assert main(["model.onnxtxt"]) == Verdict.SAME
+    assert main([*map(str, swap("Abs", "Relu")), "model.onnxtxt"]) == Verdict.DIFFERENT
+
+
 def test_given_inputs_are_used(check, swap):
     np.savez("positive.npz", x=np.float32([1, 2]))
     np.savez("negative.npz", x=np.float32([1, -2]))

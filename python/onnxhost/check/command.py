@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from onnxhost._host import HostError, Report, call, file_flags
+from onnxhost._host import HostError, call, file_flags
 from onnxhost.check import CannotRunError, UsageError, Verdict, plain
 from onnxhost.check.compare import Comparer
 from onnxhost.check.graph import Outline
@@ -53,8 +53,9 @@ def _reference(options: Options, given: list[Trial], result: Path) -> Reference:
         raise CannotRunError(reason) from failure
 
 
-def _culprit(options: Options, report: Report, result: Path, is_wrong: Callable[[Path], bool]) -> str:
+def _culprit(options: Options, result: Path, is_wrong: Callable[[Path], bool]) -> str:
     """Goes through the changes in order. Halving could miss the first, since a later pass may hide a difference."""
+    report = call([*_trial_flags(options, result), *options.first_run_flags])
     for change in report["changes"]:
         number, run = change["position"], report["passes"][change["position"] - 1]
         call([*_trial_flags(options, result), f"--stop-after={number}@{change['round']}"])
@@ -105,15 +106,15 @@ def _conclude(
 
 def _check(options: Options, result: Path) -> tuple[Verdict, str]:
     given = [read_trial(path) for path in options.inputs]
-    report = call([*_trial_flags(options, result), *options.first_run_flags], options.report)
-    for line in report.summary.splitlines():
+    summary = call([*_trial_flags(options, result), *options.first_run_flags], options.report).summary
+    for line in summary.splitlines():
         if not line.startswith(f"wrote {result}"):
             print(line, file=sys.stderr)
     try:
         reference = _reference(options, given, result)
     except CannotRunError as failure:
         return Verdict.NOT_CHECKED, f"not checked: {plain(failure)}"
-    verdict, conclusion = _conclude(reference, result, functools.partial(_culprit, options, report, result))
+    verdict, conclusion = _conclude(reference, result, functools.partial(_culprit, options, result))
     blank = f"; empty or zero throughout: {plain(', '.join(reference.blank_outputs))}" * bool(reference.blank_outputs)
     return verdict, conclusion or f"same: every output agrees on {options.provider}{blank}"
 
@@ -124,12 +125,20 @@ def _write_output(options: Options, output: str) -> None:
     print(f"wrote {plain(output)}")
 
 
+def _check_files(options: Options) -> None:
+    if options.model.exists() and not options.model.is_file() and not options.model.is_dir():
+        raise UsageError(f"{options.model}: the model is read several times, so it must be a regular file")
+    # The host guards the files that it reads, but is not told of these.
+    for written in (Path(path) for path in (options.output, options.report) if path):
+        if written.exists() and any(given.exists() and written.samefile(given) for given in options.inputs):
+            raise UsageError(f"{written}: it is one of the --inputs, and would be replaced")
+
+
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     try:
         options.provider = find_provider(options.provider)
-        if options.model.exists() and not options.model.is_file() and not options.model.is_dir():
-            raise UsageError(f"{options.model}: the model is read several times, so it must be a regular file")
+        _check_files(options)
         with tempfile.TemporaryDirectory(prefix="onnxhost-check-") as folder:
             verdict, conclusion = _check(options, Path(folder, "result.onnx"))
         print(conclusion)
