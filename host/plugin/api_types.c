@@ -41,13 +41,34 @@ static Dim import_operand(oh_pass *pass, oh_dim dim)
     return shape_adopt_dim(session_of(pass)->shapes, import_dim(dim));
 }
 
+// To search the inputs of a wider node for each of them would take quadratic time.
+enum {
+    MOST_SEARCHED_INPUTS = 32
+};
+
+static Fact fact_of_wide_node(Session *session, const Value *value)
+{
+    const Infer *infer = session->infer;
+    if (!session->input_facts.table.count) {
+        for (int32_t index = 0; index < infer->input_count; index++) {
+            uintptr_t key = (uintptr_t)infer->node->inputs[index].value;
+            *map_slot(&session->input_facts, &key, sizeof key) = (void *)&infer->inputs[index];
+        }
+    }
+    uintptr_t key = (uintptr_t)value;
+    const Fact *fact = map_get(&session->input_facts, &key, sizeof key);
+    return fact ? *fact : (Fact){0};
+}
+
 // A shape rule sees its node's inputs as this evaluation does, which inside a call is not what the values hold.
 static Fact fact_of(oh_pass *pass, Value *value)
 {
-    const Session *session = session_of(pass);
+    Session *session = session_of(pass);
     const Infer *infer = session->infer;
     if (!infer)
         return shape_fact_of(session->shapes, value);
+    if (infer->input_count > MOST_SEARCHED_INPUTS)
+        return fact_of_wide_node(session, value);
     for (int32_t index = 0; index < infer->input_count; index++)
         if (infer->node->inputs[index].value == value)
             return infer->inputs[index];

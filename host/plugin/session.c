@@ -27,6 +27,7 @@ void session_free(Session *session)
 {
     VECTOR_FREE(&session->tag_pages);
     map_free(&session->memory);
+    map_free(&session->input_facts);
     map_free(&session->tallies);
     map_free(&session->warnings);
     readings_free(&session->readings);

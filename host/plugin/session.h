@@ -19,6 +19,7 @@ typedef struct Session {
     Arena scratch;
     VECTOR(void **) tag_pages;
     Map memory, tallies, warnings;
+    Map input_facts; // by value, for a shape rule's wide node
     Readings readings;
     Text problems;
     size_t problem_count, problems_unlisted;
