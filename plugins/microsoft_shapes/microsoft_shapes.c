@@ -103,7 +103,7 @@ static bool is_known(oh_pass *pass, oh_node node, const char *domain, int32_t in
 {
     const char *name;
     for (int32_t index = 0; (name = oh_attribute_name(pass, node, index)); index++)
-        if (!is_among(name, attributes))
+        if (!is_among(name, attributes) && strncmp(name, "__", 2) != 0) // runtimes ignore those, as tools' notes
             return false;
     for (int32_t index = inputs; index < oh_input_count(pass, node); index++)
         if (oh_input(pass, node, index))

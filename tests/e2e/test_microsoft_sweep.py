@@ -567,3 +567,13 @@ def raise_version(item, _):
 )
 def test_a_node_that_is_newer_than_its_rule_is_unknown(host, samples, change, exempt):
     assert understood(host, samples, change) == exempt
+
+
+def test_an_attribute_that_runtimes_ignore_changes_nothing(host, samples):
+    assert understood(host, samples, lambda item, _: item.attributes.update(__note=1)) == RULES
+
+
+def test_every_operand_of_a_wide_node_counts(host):
+    operands = [operand for length in range(1, 41) for operand in (bytes_of(2, length), SCALE, ZERO)]
+    model = host.run(node("QLinearConcat", SCALE, ZERO, *operands, axis=1).model("numbers"), PIPELINE).succeeded()
+    assert described(model.graph.output[0]) == (onnx.TensorProto.UINT8, [2, 820])
