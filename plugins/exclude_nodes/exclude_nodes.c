@@ -36,9 +36,9 @@ static void keep_selection(oh_pass *pass, const Selection *selection)
     oh_keep(pass, kept.data, kept.size);
 }
 
-static void apply_rule(oh_pass *pass, const oh_setting *rule, Selection *selection)
+static void apply_rule(oh_pass *pass, Sets *sets, const oh_setting *rule, Selection *selection)
 {
-    oh_buffer selected = rule_select(pass, rule);
+    oh_buffer selected = rule_select(sets, pass, rule);
     size_t count = selected.size / sizeof(oh_node);
     if (count)
         oh_applied(pass, NULL, "the rule {%s} selects %zu %s", rule_text(pass, rule), count,
@@ -110,8 +110,9 @@ static void run(oh_pass *pass)
 {
     Selection selection = recall_selection(pass);
     const oh_setting *rules = oh_param(pass, "rules");
+    Sets *sets = sets_new(pass, rules, oh_param(pass, "through"));
     for (int32_t index = 0; index < oh_count(rules); index++)
-        apply_rule(pass, rules->items[index], &selection);
+        apply_rule(pass, sets, rules->items[index], &selection);
     const char *path = oh_param(pass, "file") ? oh_param_string(pass, "file") : "";
     oh_append(pass, &selection.paths, path, strlen(path) + 1);
     publish(pass, &selection);

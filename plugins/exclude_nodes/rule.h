@@ -2,7 +2,7 @@
 #ifndef EXCLUDE_NODES_RULE_H
 #define EXCLUDE_NODES_RULE_H
 
-#include <onnxhost/plugin.h>
+#include "sets.h"
 
 // Fails the pass if a rule, the record at `index` of the parameter, is not valid.
 void rule_check(oh_pass *pass, const oh_setting *rule, int32_t index);
@@ -11,6 +11,6 @@ void rule_check(oh_pass *pass, const oh_setting *rule, int32_t index);
 const char *rule_text(oh_pass *pass, const oh_setting *rule);
 
 // The nodes that a rule selects, each once, as a list of oh_node.
-oh_buffer rule_select(oh_pass *pass, const oh_setting *rule);
+oh_buffer rule_select(Sets *sets, oh_pass *pass, const oh_setting *rule);
 
 #endif
