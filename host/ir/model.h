@@ -105,6 +105,7 @@ struct Node {
     uint32_t visit; // for a walk's marks; see model_new_visit()
     bool in_default_domain, has_subgraphs, is_dirty;
     bool has_new_operator; // whether it is dirty because it is new or its operator was set
+    bool is_nonconforming; // whether it breaks its operator's schema, and no later pass is to be blamed
     uint16_t edited_in;    // the last `epoch` that made or changed it
     Attributes attributes;
     Name *name, *domain, *overload;

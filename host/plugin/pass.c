@@ -2,6 +2,7 @@
 #include "ir/naming.h"
 #include "ir/verify.h"
 #include "plugin/rounds.h"
+#include "plugin/conformance.h"
 #include "plugin/session.h"
 
 static void call(Session *session, Phase phase, void (*callback)(oh_pass *pass))
@@ -81,8 +82,10 @@ static bool check_result(Session *session)
         return false;
     }
     naming_finish(session->model);
-    if (shape_check(session->shapes, error))
+    if (shape_check(session->shapes, error)) {
+        conformance_check(session->model, session->run->info->name);
         return true;
+    }
     if (session->redeclared_input && !(session->run->effects_used & OH_REWRITES_NODES)) {
         error_locate(error, "the model cannot run on inputs of those shapes");
     } else {
@@ -113,6 +116,8 @@ bool pass_run(PassRun *run, Model *model, Shapes *shapes, Error *error)
     size_t output_count = model->graph->outputs.count;
     const Type *const *types = output_types(&session);
     uint64_t edit_count = model->edit_count;
+    if (!model->epoch)
+        conformance_start(model);
     model->epoch++;
     VECTOR_PUSH(&model->epoch_passes, run->info->name);
     // oh_kept() gives what the last round kept, whatever this one keeps.
