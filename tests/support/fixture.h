@@ -45,7 +45,7 @@ Fixture *fixture_at(int32_t opset, const char *format, ...) PRINTF_LIKE(2, 3);
 Fixture *fixture_parse(const char *text);
 void fixture_infer(Fixture *fixture);
 
-// The value or the node of that name, in any graph. It must exist. What a pass made is named by fixture_print().
+// The value or the node of that name, in any graph. It must exist.
 Value *fixture_value(Fixture *fixture, const char *name);
 Node *fixture_node(Fixture *fixture, const char *name);
 
