@@ -112,3 +112,11 @@ def test_a_print_with_a_part_left_out_is_refused(host, name):
     text = printed(host, model)
     assert len(text) < 400
     host.run(text).failed(1, "line ", "cannot be read back")
+
+
+@pytest.mark.parametrize("rows", [63, 64])
+def test_an_outline_under_a_models_name_gets_a_warning(host, rows):
+    model = parse("g () => (w) {}", w=weight(rows, 64))
+    outcome = host.call("--print", "-o", "model.onnxtxt", stdin=model.SerializeToString())
+    assert outcome.code == 0
+    assert ("cannot be read back" in outcome.stderr) == (host.call("model.onnxtxt").code == 1) == (rows == 64)

@@ -88,3 +88,15 @@ def test_what_onnx_prints_but_does_not_parse_is_kept(host):
     lists = {"graphs": [branch] * 2, "tensors": [branch.node[0].attribute[0].t], "types": [branch.output[0].type]}
     model.graph.node[0].attribute.extend(onnx.helper.make_attribute(*item) for item in lists.items())
     assert run_text(host, onnx.printer.to_text(model)).succeeded() == model
+
+
+@pytest.mark.parametrize("output", ["model.onnxtxt", "OUT.ONNXTEXT"])
+def test_binary_is_never_written_under_a_text_name(host, output):
+    (host.folder / "model.onnxtxt").write_text(RELU)
+    host.call("model.onnxtxt", "-o", output).failed(2, output, "add --print")
+    assert [path.read_text() for path in host.folder.iterdir()] == [RELU]
+
+
+def test_a_text_name_with_no_header_gets_a_line(host):
+    run_text(host, RELU.removeprefix(HEADER)).failed(1, "line 1, column 1", "start it with a header")
+    run_text(host, "\nhello, world").failed(1, "line 2, column 6")
