@@ -2,7 +2,6 @@
 // inference does follow every call, so these limits are what bound its time and its stack.
 #include "ir/calls.h"
 
-#include "ir/naming.h"
 #include "support/limits.h"
 
 typedef struct Extent {
@@ -53,7 +52,7 @@ static void deepen(Extent *extent, const Extent *inner)
         extent->depth = inner->depth + 1;
 }
 
-static bool measure_node(Survey *survey, Node *node, uint32_t depth, Extent *extent)
+static bool measure_node(Survey *survey, const Node *node, uint32_t depth, Extent *extent)
 {
     extent->nodes++;
     FOR_EACH_SUBGRAPH (subgraph, node) {
@@ -64,15 +63,10 @@ static bool measure_node(Survey *survey, Node *node, uint32_t depth, Extent *ext
         extent->added += inner.added;
         deepen(extent, &inner);
     }
-    Function **slot = model_function_slot(survey->model, node->domain, node->op_type, node->overload, false);
-    if (!slot)
+    const Function *callee = model_callee(survey->model, node);
+    if (!callee)
         return true;
-    if ((*slot)->body->object.erased) {
-        error_set(survey->error, STATUS_MODEL, "a function was erased, but it is still called by ");
-        node_describe(&survey->error->message, node);
-        return false;
-    }
-    const Extent *called = measure_function(survey, *slot, depth + 1);
+    const Extent *called = measure_function(survey, callee, depth + 1);
     if (!called)
         return false;
     extent->added += called->nodes + called->added;

@@ -3,7 +3,7 @@
 
 #include "ir/model.h"
 
-// Refuses, with STATUS_MODEL, a call of an erased function, recursion, and calls that nest or expand past the limits.
+// Refuses, with STATUS_MODEL, recursion and calls that nest or expand past the limits.
 bool calls_verify(Model *model, Error *error);
 
 #endif
