@@ -28,6 +28,9 @@ void graph_remove_input(Graph *graph, size_t index);
 // to at least 4.
 void graph_add_initializer(Value *value, const Tensor *tensor);
 
+// Defines a new value as an initializer, or by a Constant node in a function and for a sparse tensor.
+void graph_add_constant(Value *value, const Tensor *tensor);
+
 // Erases an initializer that nothing uses.
 void graph_erase_initializer(Value *value);
 

@@ -1,6 +1,7 @@
 // Graphs and functions: their inputs, outputs and initializers.
 #include "ir/edit_internal.h"
 #include "ir/naming.h"
+#include "ir/version.h"
 
 #include <string.h>
 
@@ -39,7 +40,7 @@ Function *function_new(Model *model, Name *domain, Name *name, Name *overload)
     function->body->name = name;
     VECTOR_PUSH(&model->functions, function);
     if (model->epoch)
-        model_require_ir_version(model, name_is_empty(overload) ? 8 : 10);
+        model_require_ir_version(model, ir_version_for_function(function));
     return *slot = function;
 }
 
@@ -87,7 +88,7 @@ void graph_add_input(Graph *graph, ValueInfo *info)
     info->value->is_input = true;
     info->value->declared = info;
     VECTOR_PUSH(&graph->inputs, info);
-    if (graph->model->epoch && graph->model->ir_version < 4)
+    if (graph->model->epoch && graph->model->ir_version < IR_UNLISTED_INITIALIZERS)
         VECTOR_PUSH(&graph->listed_inputs, info);
     value_touch(info->value);
     graph_touch(graph);
@@ -120,7 +121,7 @@ void graph_add_initializer(Value *value, const Tensor *tensor)
     value->initializer = tensor;
     if (graph->model->epoch) {
         naming_derive_value(value);
-        model_require_ir_version(graph->model, 4);
+        model_require_ir_version(graph->model, IR_UNLISTED_INITIALIZERS);
     }
     value_touch(value);
 }

@@ -1,5 +1,6 @@
 // The IR version, and the opsets that the model and its functions import.
 #include "ir/edit.h"
+#include "ir/version.h"
 
 void model_require_ir_version(Model *model, int64_t version)
 {
@@ -10,19 +11,6 @@ void model_require_ir_version(Model *model, int64_t version)
     // Before IR version 3 opset 1 went without saying.
     if (opset != graph_opset(model->graph, NULL) && opset)
         VECTOR_PUSH(&model->opsets, (Opset){.domain = name_of(model, ""), .version = opset});
-}
-
-// The IR version that came out with each opset of the default domain.
-static int64_t ir_version_for(int32_t opset)
-{
-    static const struct {
-        int32_t opset, ir_version;
-    } firsts[] = {{28, 14}, {25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9},
-                  {15, 8},  {12, 7},  {11, 6},  {10, 5},  {9, 4}};
-    for (size_t index = 0; index < COUNT_OF(firsts); index++)
-        if (opset >= firsts[index].opset)
-            return firsts[index].ir_version;
-    return 3;
 }
 
 static bool imports(const Opset *opset, const Name *domain)
@@ -64,7 +52,7 @@ void graph_set_opset(Graph *graph, Name *domain, int32_t version)
         VECTOR_PUSH(opsets, (Opset){.domain = domain, .version = version});
     if (!model->epoch)
         return;
-    model_require_ir_version(model, is_default ? ir_version_for(version) : 3);
+    model_require_ir_version(model, ir_version_for_opset(domain, version));
     model->edit_count++;
     model->opset_edited = true;
     model->default_opset_raised |= is_default && !graph->function && version > before;

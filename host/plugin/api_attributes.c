@@ -1,6 +1,7 @@
 // Attributes of nodes and functions. The IR's items have the layout of the SDK's, so reading copies nothing.
 #include "ir/edit.h"
 #include "ir/unchanged.h"
+#include "ir/version.h"
 #include "plugin/session.h"
 
 #include <string.h>
@@ -144,13 +145,6 @@ static Attribute copy_attribute(Model *model, const Attribute *attribute)
     return copy;
 }
 
-static void admit_items(oh_pass *pass, const Attribute *attribute)
-{
-    uint32_t handles = kinds[attribute->kind].handles;
-    for (size_t index = 0; (handles & (ACCEPT_TENSOR | ACCEPT_TYPE)) && index < attribute->count; index++)
-        session_admit_type(pass, handles == ACCEPT_TYPE ? attribute->types[index] : attribute->tensors[index]->type);
-}
-
 static void api_set_attribute(oh_pass *pass, oh_object handle, const oh_attribute *attribute)
 {
     Object *holder = AS_NODE_OR_FUNCTION(pass, handle);
@@ -170,7 +164,7 @@ static void api_set_attribute(oh_pass *pass, oh_object handle, const oh_attribut
         return;
     }
     Attribute copy = copy_attribute(model, &view);
-    admit_items(pass, &copy);
+    model_require_ir_version(model, ir_version_for_attribute(&copy));
     if (holder->kind == OBJECT_NODE)
         node_set_attribute((Node *)holder, &copy);
     else

@@ -1,6 +1,7 @@
 // <onnxhost/edit.h>: nodes, constants and names.
 #include "ir/edit.h"
 #include "ir/naming.h"
+#include "ir/version.h"
 #include "plugin/session.h"
 
 enum {
@@ -53,40 +54,18 @@ static oh_node api_add_node(oh_pass *pass, oh_object near, const char *domain_te
     return (oh_node)node;
 }
 
-static void define_by_node(Value *value, const Tensor *tensor)
-{
-    Model *model = value->graph->model;
-    bool is_sparse = tensor->storage == STORAGE_SPARSE;
-    const Tensor **items = ARENA_NEW(&model->arena, const Tensor *);
-    *items = tensor;
-    Node *node = node_new(value->graph, value->graph->first, NULL, name_of(model, "Constant"), 0, 1);
-    naming_derive(node, NULL);
-    node_set_attribute(node, &(Attribute){.name = name_of(model, is_sparse ? "sparse_value" : "value"),
-                                          .kind = is_sparse ? ATTRIBUTE_SPARSE_TENSOR : ATTRIBUTE_TENSOR,
-                                          .count = 1,
-                                          .tensors = items});
-    node_set_output(node, 0, value);
-}
-
 static oh_value api_add_constant(oh_pass *pass, oh_graph graph_handle, oh_tensor tensor_handle, const char *name)
 {
     Graph *graph = AS_GRAPH(pass, graph_handle);
     const Tensor *tensor = AS_TENSOR(pass, tensor_handle);
     if (!graph || !tensor || !ALLOWS(pass, OH_REWRITES_NODES))
         return NULL;
-    // ONNX types a sparse initializer as a sparse tensor, which few operators take; a Constant's output is dense.
-    bool needs_node = graph->function || (tensor->storage == STORAGE_SPARSE && graph_opset(graph, NULL) >= 11);
     Name *domain = NULL;
-    if (needs_node && !find_domain(pass, __func__, graph, "", &domain))
+    if (graph->function && !find_domain(pass, __func__, graph, "", &domain))
         return NULL;
     Value *value = value_new(graph, NULL);
     value->stem = name && *name ? name_of(graph->model, name) : NULL;
-    model_require_ir_version(graph->model, tensor->storage == STORAGE_SPARSE ? 6 : 4);
-    session_admit_type(pass, tensor->type);
-    if (needs_node)
-        define_by_node(value, tensor);
-    else
-        graph_add_initializer(value, tensor);
+    graph_add_constant(value, tensor);
     return (oh_value)value;
 }
 
@@ -124,7 +103,7 @@ static void api_set_operator(oh_pass *pass, oh_node handle, const char *domain_t
         return;
     node->overload = variant;
     if (node->overload)
-        model_require_ir_version(model, 10);
+        model_require_ir_version(model, IR_OVERLOADS);
     node_set_operator(node, domain, name_of(model, op_type));
 }
 

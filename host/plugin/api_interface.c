@@ -2,6 +2,7 @@
 #include "ir/edit.h"
 #include "ir/naming.h"
 #include "ir/unchanged.h"
+#include "ir/version.h"
 #include "plugin/session.h"
 #include "support/limits.h"
 
@@ -63,7 +64,7 @@ static void api_set_default(oh_pass *pass, oh_value value_handle, oh_tensor tens
         tensors_are_same(value->initializer, tensor))
         return;
     if (tensor->storage == STORAGE_SPARSE)
-        model_require_ir_version(value->graph->model, 6);
+        model_require_ir_version(value->graph->model, IR_SPARSE_TENSORS);
     graph_add_initializer(value, tensor);
 }
 

@@ -1,5 +1,6 @@
 // Metadata and doc strings of the model and of its parts.
 #include "ir/edit.h"
+#include "ir/version.h"
 #include "plugin/session.h"
 
 #include <string.h>
@@ -107,7 +108,7 @@ static void api_set_metadata(oh_pass *pass, oh_object handle, const char *key, c
     else
         extras->doc = lasting(model, text);
     if (handle && key && text)
-        model_require_ir_version(model, 10);
+        model_require_ir_version(model, IR_METADATA);
     *slot = extras;
     model->edit_count++;
 }

@@ -2,6 +2,7 @@
 
 #include "ir/edit.h"
 #include "ir/naming.h"
+#include "ir/version.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -14,11 +15,13 @@ const oh_api *session_api(void)
         api_add_attributes(&api);
         api_add_edits(&api);
         api_add_graph(&api);
+        api_add_inlining(&api);
         api_add_interface(&api);
         api_add_metadata(&api);
         api_add_run(&api);
         api_add_tensors(&api);
         api_add_types(&api);
+        api_add_version(&api);
     }
     return &api;
 }
@@ -124,27 +127,9 @@ bool session_allows(oh_pass *pass, const char *function, uint32_t effects)
     return declared != 0;
 }
 
-// The IR version that brought each element type.
-static int64_t ir_version_for(int32_t element)
-{
-    static const struct {
-        int32_t element, ir_version;
-    } firsts[] = {{ELEMENT_FLOAT6E2M3, 14}, {ELEMENT_UINT2, 13}, {ELEMENT_FLOAT8E8M0, 12},
-                  {ELEMENT_FLOAT4E2M1, 11}, {ELEMENT_UINT4, 10}, {ELEMENT_FLOAT8E4M3FN, 9}};
-    for (size_t index = 0; index < COUNT_OF(firsts); index++)
-        if (element >= firsts[index].element)
-            return firsts[index].ir_version;
-    return element == ELEMENT_BFLOAT16 ? 4 : 3;
-}
-
 void session_admit_type(oh_pass *pass, const Type *type)
 {
-    Model *model = session_of(pass)->model;
-    for (; type; type = type->inner) {
-        model_require_ir_version(model, ir_version_for(type->element));
-        if (type->kind == TYPE_OPTIONAL || type->kind == TYPE_SPARSE_TENSOR)
-            model_require_ir_version(model, 8);
-    }
+    model_require_ir_version(session_of(pass)->model, ir_version_for_type(type));
 }
 
 void *session_align(Arena *arena, size_t size)

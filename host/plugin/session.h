@@ -35,11 +35,13 @@ void session_free(Session *session);
 void api_add_attributes(oh_api *api);
 void api_add_edits(oh_api *api);
 void api_add_graph(oh_api *api);
+void api_add_inlining(oh_api *api);
 void api_add_interface(oh_api *api);
 void api_add_metadata(oh_api *api);
 void api_add_run(oh_api *api);
 void api_add_tensors(oh_api *api);
 void api_add_types(oh_api *api);
+void api_add_version(oh_api *api);
 
 static inline Session *session_of(oh_pass *pass)
 {

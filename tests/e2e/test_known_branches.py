@@ -46,6 +46,24 @@ def test_the_branch_keeps_its_names_weights_and_attributes(host):
     assert sorted(tensor.name for tensor in after.graph.initializer) == ["bias", "top"]
 
 
+def test_names_and_metadata_survive_nested_branches_in_a_subgraph(host):
+    text = """g (float[2] x, bool open) => (float[2] y) {
+        y = If(open) <then_branch = kept () => (float[2] k) {
+            h = If(c) <then_branch = outer () => (float[2] o) {
+                o = If(c) <then_branch = inner () => (float[2] i) { [exp] e = Exp(x)  [neg] i = Neg(e) }, %s>
+            }, %s>
+            [relu] k = Relu(h)
+        }, %s>
+    }"""
+    before = parse(text % ((OTHERWISE,) * 3), c=TRUE)
+    [exp] = [node for node in all_nodes(before) if node.name == "exp"]
+    exp.doc_string = "about it"
+    exp.metadata_props.add(key="scope", value="inner")
+    nodes = folded(host, before, ifs=1).graph.node[0].attribute[0].g.node
+    assert [(node.name, *node.output) for node in nodes] == [("exp", "e"), ("neg", "o"), ("relu", "k")]
+    assert nodes[0] == exp
+
+
 def test_results_that_are_equal_or_come_from_outside(host):
     text = """g (float[2] x) => (float[2] p, float[2] q, float[2] r, float[2] s) {
         p, q, r, s = If(c) <

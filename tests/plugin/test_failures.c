@@ -197,6 +197,9 @@ static void in_node_edits(oh_pass *pass, Scene s)
     MISTAKE("oh_add_node: the operator or the inputs", oh_add_node(pass, s.add, "", "Abs", 1, NULL, 1));
     MISTAKE("oh_add_constant: the domain '' is not", oh_set_opset(pass, s.function, "", 0),
             oh_add_constant(pass, s.function, s.floats, NULL));
+    MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.add, s.branch));
+    MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.choice, s.function));
+    MISTAKE("oh_lower_ir_version: the version is negative", oh_lower_ir_version(pass, -1));
     MISTAKE("oh_erase: the graph is no function", oh_erase(pass, s.branch));
     MISTAKE("oh_erase: 't' is no initializer", oh_erase(pass, s.t));
     MISTAKE("oh_erase: 'd' is no initializer, or is also an input", oh_erase(pass, oh_find_value(pass, "d")));
@@ -301,6 +304,8 @@ static void edits_without_effects(oh_pass *pass)
     MISTAKE(rewrites, oh_add_op(pass, s.add, "Abs", s.x, NULL, NULL));
     MISTAKE(rewrites, oh_add_constant(pass, s.graph, s.floats, NULL));
     MISTAKE(rewrites, oh_erase(pass, s.function));
+    MISTAKE(rewrites, oh_inline_graph(pass, s.choice, s.branch));
+    MISTAKE("needs OH_CHANGES_OPSET", oh_lower_ir_version(pass, 0));
     MISTAKE(rewrites, oh_set_operator(pass, s.add, "", "Sub", NULL));
     MISTAKE(rewrites, oh_set_input(pass, s.add, 0, s.w));
     MISTAKE(rewrites, oh_new_output(pass, s.add, 1));

@@ -332,6 +332,8 @@ static void reduce_a_large_weight(oh_pass *pass)
     oh_tensor reduced = oh_produce_tensor(pass, OH_FLOAT, 0, NULL, &info);
     bytes_made = 0;
     oh_tensor derived = oh_map_tensor(pass, OH_FLOAT, reduced, first_of_all, NULL, 0);
+    oh_value value = oh_add_constant(pass, oh_main_graph(pass), derived, NULL);
+    assert_int_equal(oh_rank_of(pass, oh_compute(pass, oh_main_graph(pass), "Neg", value, NULL, NULL)), 0);
     assert_int_equal(bytes_made, 0);
 
     float result = 1;

@@ -446,6 +446,13 @@ typedef struct oh_api {
 #if OH_ABI_LEVEL >= 2
     // run.h
     const char *(*data_folder)(oh_pass *pass, int32_t index);
+
+    // graph.h
+    int64_t (*ir_version)(oh_pass *pass);
+
+    // edit.h
+    const char *(*inline_graph)(oh_pass *pass, oh_node node, oh_graph graph);
+    const char *(*lower_ir_version)(oh_pass *pass, int64_t version);
 #endif
 } oh_api;
 

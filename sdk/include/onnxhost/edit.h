@@ -215,4 +215,41 @@ static inline void oh_set_metadata(oh_pass *pass, oh_object object, const char *
     pass->api->set_metadata(pass, object, key, text);
 }
 
+#if OH_ABI_LEVEL >= 2
+
+// Replaces a node by a copy of a graph: one of its subgraphs, or the function that it calls, which stays. The graph's
+// outputs take over the uses of the node's. Doc strings, metadata and declared types come along. It returns NULL, or
+// changes nothing and returns the reason, as a clause for oh_skipped(). O(size of the graph).
+//
+// A subgraph must have no inputs. Its nodes and values keep their names where those are free.
+//
+// A function gets the call's arguments and attributes, else its defaults; what is left out is absent in the copy. Its
+// names become CALL/NAME, after the call's name or else its own, and the call's outputs keep theirs. Its dimensions
+// lose their names. Each domain that it uses must be imported where it is called, at the same version: see oh_import().
+// The calls within it stay calls.
+// Level: 2.
+// Needs: OH_REWRITES_NODES.
+// Memory: the host owns the string, which lasts until the callback returns.
+// Fails: on a bad handle, or for any other graph. The copies are new nodes, so the host refuses one that cannot run.
+static inline const char *oh_inline_graph(oh_pass *pass, oh_node node, oh_graph graph)
+{
+    return pass->api->inline_graph(pass, node, graph);
+}
+
+// Lowers the model's IR version to `version`, or with 0 as far as the model allows; it never raises it. It returns
+// NULL, or changes nothing and returns a message that says what needs more: an opset, a type, a function, or another
+// part of the format. Metadata needs nothing, since older readers skip it. No model goes below 4, and none is lowered
+// that has training information or a version that the host does not know. A later edit may raise it again. O(size of
+// the model).
+// Level: 2.
+// Needs: OH_CHANGES_OPSET.
+// Memory: the host owns the string, which lasts until the callback returns.
+// Fails: on a negative version.
+static inline const char *oh_lower_ir_version(oh_pass *pass, int64_t version)
+{
+    return pass->api->lower_ir_version(pass, version);
+}
+
+#endif
+
 #endif

@@ -132,7 +132,7 @@ static inline int32_t oh_is_alive(oh_pass *pass, oh_object object)
     return pass->api->is_alive(pass, object);
 }
 
-// The name of a node, value, graph or function; "" if it has none.
+// The name of a node, value, graph or function; "" if it has none. Reading it changes nothing.
 // Memory: the host owns the string, which lasts as long as the model.
 // Fails: on a bad handle.
 static inline const char *oh_name(oh_pass *pass, oh_object object)
@@ -297,5 +297,17 @@ static inline const char *oh_metadata(oh_pass *pass, oh_object object, const cha
 {
     return pass->api->metadata(pass, object, key);
 }
+
+#if OH_ABI_LEVEL >= 2
+
+// The model's IR version, which the host raises when an edit needs that.
+// Level: 2.
+// Fails: in `check`.
+static inline int64_t oh_ir_version(oh_pass *pass)
+{
+    return pass->api->ir_version(pass);
+}
+
+#endif
 
 #endif
