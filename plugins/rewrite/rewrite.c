@@ -1,0 +1,132 @@
+// Applies the rules of some files until none matches. docs/rules.md has the language, and lib/rules/ the engine.
+#include "describe.h"
+#include "lib/names.h"
+#include "lib/rules/syntax.h"
+
+#include <glob.h>
+
+enum {
+    MOST_FILE_BYTES = 1 << 20
+};
+
+static const char suffix[] = ".rules";
+
+static const char *find_installed(oh_pass *pass, const char *file)
+{
+    for (int32_t index = 0; oh_data_folder(pass, index); index++) {
+        const char *places[] = {"%s/%s", "%s/rules/%s"};
+        for (size_t place = 0; place < sizeof places / sizeof *places; place++) {
+            const char *path = oh_format(pass, places[place], oh_data_folder(pass, index), file);
+            if (access(path, F_OK) == 0)
+                return path;
+        }
+    }
+    return NULL;
+}
+
+static void refuse_name(oh_pass *pass, const oh_setting *file)
+{
+    oh_buffer installed = {0};
+    for (int32_t index = 0; oh_data_folder(pass, index); index++) {
+        glob_t found = {0};
+        glob(oh_format(pass, "%s/*%s", oh_data_folder(pass, index), suffix), 0, NULL, &found);
+        glob(oh_format(pass, "%s/rules/*%s", oh_data_folder(pass, index), suffix), GLOB_APPEND, NULL, &found);
+        for (size_t at = 0; at < found.gl_pathc; at++) {
+            const char *name = strrchr(found.gl_pathv[at], '/') + 1;
+            oh_append_text(pass, &installed, ", ", oh_format(pass, "%.*s", (int)(strlen(name) - strlen(suffix)), name));
+        }
+        globfree(&found);
+    }
+    oh_fail(pass, "there is no rule file '%s'; the installed ones are: %s", file->text, oh_buffer_text(&installed));
+}
+
+// A name with no folder and no dot is an installed file's, so that a stray file of that name changes nothing.
+static const char *find_file(oh_pass *pass, const oh_setting *file)
+{
+    const char *name = file->text, *path = NULL;
+    if (strchr(name, '/'))
+        return file->text;
+    if (!strchr(name, '.'))
+        path = find_installed(pass, oh_format(pass, "%s%s", name, suffix));
+    if (!path)
+        path = access(file->text, F_OK) == 0 ? file->text : *name ? find_installed(pass, name) : NULL;
+    if (!path)
+        refuse_name(pass, file);
+    return path;
+}
+
+static void keep_only(oh_pass *pass, RuleSet *rules, const oh_setting *names)
+{
+    Names *wanted = names_new(pass), *found = names_new(pass);
+    for (int32_t index = 0; index < names->count; index++)
+        names_set(wanted, names->items[index]->text, names);
+    for (const Rule *rule = rules->first; rule; rule = rule->next)
+        names_set(found, rule->name, rule);
+    for (int32_t index = 0; index < names->count && !oh_failed(pass); index++) {
+        Nearest nearest = {.pass = pass, .wrong = names->items[index]->text};
+        if (names_get(found, nearest.wrong))
+            continue;
+        for (const Rule *rule = rules->first; rule; rule = rule->next)
+            nearest_offer(&nearest, rule->name);
+        oh_fail(pass, "'only' names '%s', which is no rule of these files%s", nearest.wrong, nearest_hint(&nearest));
+    }
+    for (Rule **link = &rules->first; *link;) {
+        if (names_get(wanted, (*link)->name))
+            link = &(*link)->next;
+        else
+            *link = (*link)->next;
+    }
+}
+
+static const char *read_text(oh_pass *pass, const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *text = oh_alloc(pass, MOST_FILE_BYTES + 2);
+    if (!file || fread(text, 1, MOST_FILE_BYTES + 1, file) > MOST_FILE_BYTES || ferror(file))
+        oh_fail(pass, "%s cannot be read, or has more than %d bytes", path, MOST_FILE_BYTES);
+    if (file)
+        fclose(file);
+    return text;
+}
+
+static bool load(oh_pass *pass, RuleSet *rules)
+{
+    const oh_setting *files = oh_param(pass, "rules");
+    for (int32_t index = 0; index < oh_count(files); index++) {
+        const char *path = find_file(pass, files->items[index]);
+        const char *text = path ? read_text(pass, path) : NULL;
+        if (!text || !rules_parse(pass, rules, path, text))
+            return false;
+    }
+    if (oh_count(oh_param(pass, "only")))
+        keep_only(pass, rules, oh_param(pass, "only"));
+    return !oh_failed(pass);
+}
+
+static void check(oh_pass *pass)
+{
+    load(pass, &(RuleSet){0});
+}
+
+static void run(oh_pass *pass)
+{
+    RuleSet rules = {0};
+    if (!load(pass, &rules))
+        return;
+    if (oh_param_int(pass, "describe"))
+        oh_set_result(pass, "rules", describe_rules(pass, &rules));
+    if (rules.first)
+        rules_apply(pass, &rules);
+    else
+        oh_note(pass, "there are no rules; give a file with --set rewrite.rules=FILE");
+}
+
+static const oh_param_info params[] = {
+    {"rules", OH_PARAM_PATH | OH_PARAM_LIST, "[]",
+     .help = "rule files, or the names of installed ones, such as fusions"},
+    {"only", OH_PARAM_STRING | OH_PARAM_LIST, "[]", .help = "if not empty, the names of the only rules to apply"},
+    {"describe", OH_PARAM_BOOL, "false", .help = "put the parsed rules into the report, as onnxhost-check needs them"},
+};
+
+OH_PLUGIN(.name = "rewrite", .summary = "Apply rewrite rules from text files until none matches", .version = "1.0",
+          .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET, .params = OH_LIST(params), .check = check, .run = run)
