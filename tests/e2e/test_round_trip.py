@@ -130,8 +130,8 @@ def test_names_that_are_not_text_survive(host):
 @pytest.mark.parametrize("element", [code for code in TensorProto.DataType.values() if code not in (0, 8)])
 def test_typed_data_moves_to_a_data_file_as_onnx_would_lay_it_out(host, element):
     dtype = helper.tensor_dtype_to_np_dtype(element)
-    numbers = np.random.default_rng(0).integers(1 if element == TensorProto.FLOAT8E8M0 else -3, 4, 4099)
-    tensor = helper.make_tensor("w", element, numbers.shape, numbers.astype(np.int8).astype(dtype))
+    numbers = np.random.default_rng(0).integers(1 if element == TensorProto.FLOAT8E8M0 else -3, 4, (1, 4099))
+    tensor = helper.make_tensor("w", element, numbers.shape, numbers.astype(np.int8).astype(dtype).ravel())
     assert not tensor.HasField("raw_data")
     model = parse("g (float x) => (float y) { y = Relu(x) }")
     model.graph.initializer.append(tensor)
