@@ -14,3 +14,7 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 set(ONNXHOST_BUNDLED_PLUGINS ${bundled} PARENT_SCOPE)
+
+# The host loads DOMAIN.shapes for a model that imports DOMAIN.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${ONNXHOST_PLUGIN_FOLDER})
+file(CREATE_LINK microsoft_shapes.so ${PROJECT_BINARY_DIR}/${ONNXHOST_PLUGIN_FOLDER}/com.microsoft.shapes SYMBOLIC)

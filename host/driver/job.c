@@ -8,6 +8,7 @@
 #include "driver/schedule.h"
 #include "driver/summary.h"
 #include "driver/supervisor.h"
+#include "driver/vendor_rules.h"
 #include "io/text/parse.h"
 #include "io/text/print.h"
 #include "ir/verify.h"
@@ -63,9 +64,8 @@ static bool start_inference(Job *job, Error *error)
         return true;
     double start = clock_now();
     job->shapes = shape_new(job->model);
-    for (size_t index = 0; index < job->catalog.plugins.count; index++)
-        if (!pass_add_shape_rules(job->catalog.plugins.items[index], job->shapes, &job->fault, error))
-            return false;
+    if (!vendor_rules_add(job, error))
+        return false;
     shape_start(job->shapes);
     job->infer_seconds = clock_now() - start;
     return job_check_stage(job, error);

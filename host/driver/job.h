@@ -27,6 +27,8 @@ typedef struct Job {
     Model *model;
     Shapes *shapes; // NULL where nothing needs inference
     Error fault;    // of a plugin's shape rule
+    Map domains_seen;
+    size_t plugins_with_rules_added;
     size_t steps_started;
     VECTOR(Change) changes;
     Written written;

@@ -1,6 +1,7 @@
 #include "driver/schedule.h"
 
 #include "driver/print.h"
+#include "driver/vendor_rules.h"
 #include "support/clock.h"
 
 typedef struct Schedule {
@@ -28,6 +29,8 @@ static bool run_step(Schedule *schedule, size_t index)
     step->seconds += clock_now() - start;
     if (job->model->edit_count != edit_count)
         VECTOR_PUSH(&job->changes, (Change){index, step->run.rounds});
+    if (job->model->edit_count != edit_count && schedule->error->status == STATUS_OK)
+        vendor_rules_add(job, schedule->error);
     step->has_failed = !job_check_stage(job, schedule->error);
     if (step->has_failed || (step->is_printed && !print_after_step(job, index, schedule->error)))
         return false;

@@ -169,6 +169,17 @@ static void catch_up(Shapes *shapes)
     model->redeclared.count = model->rewired.count = model->moved_outputs.count = model->dirty_nodes.count = 0;
 }
 
+void shape_apply_new_rules(Shapes *shapes)
+{
+    shape_believe(shapes, BELIEF_PROVED);
+    catch_up(shapes);
+    FOR_EACH_GRAPH (graph, shapes->model)
+        FOR_EACH_NODE (node, graph)
+            if (node_state(shapes, node)->has_no_rule)
+                catch_up_with_node(shapes, node);
+    accept_model(shapes);
+}
+
 void shape_trust_declarations(Shapes *shapes)
 {
     shapes->belief = shapes->least_belief = BELIEF_DECLARED;

@@ -21,8 +21,11 @@ Facts *shape_facts(Shapes *shapes);
 // Memory that lasts as long as `shapes`.
 Arena *shape_arena(Shapes *shapes);
 
-// Adds a rule, which must outlive `shapes`, before shape_start(). False if the operator has one for that version.
+// Adds a rule, which must outlive `shapes`. False if the operator has one for that version.
 bool shape_add_rule(Shapes *shapes, const char *domain, const ShapeRule *rule);
+
+// Makes the rules count that were added after shape_start(). The contradictions that they find are warnings.
+void shape_apply_new_rules(Shapes *shapes);
 
 // Whether an operator exists at that version of its domain, as far as the rules tell.
 bool shape_has_operator(const Shapes *shapes, const Name *domain, const Name *op_type, int32_t version);

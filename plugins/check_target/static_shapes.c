@@ -102,6 +102,18 @@ static bool reads_dynamic_result(oh_pass *pass, oh_node node)
     return false;
 }
 
+static const char *cause_and_cure(oh_pass *pass, oh_node node)
+{
+    if (oh_callee(pass, node))
+        return "a node in the function that it calls has no shape rule, or a result whose size depends on data";
+    if (!oh_is_understood(pass, node))
+        return "its operator has no shape rule, so declare the shape in the model's value_info, or --load a plugin "
+               "that has a rule";
+    if (*oh_domain(pass, node) && strcmp(oh_domain(pass, node), "ai.onnx.ml") != 0)
+        return "its shape rule cannot tell, so declare the shape in the model's value_info";
+    return "it depends on data, or runtimes differ on it, so make what decides it a constant, or replace the node";
+}
+
 static bool check_node(oh_pass *pass, oh_node node)
 {
     for (int32_t index = 0; index < oh_output_count(pass, node); index++) {
@@ -109,8 +121,8 @@ static bool check_node(oh_pass *pass, oh_node node)
         if (!is_dynamic(pass, output) || !oh_use_count(pass, output))
             continue;
         if (!reads_dynamic_result(pass, node))
-            oh_problem(pass, node, "the shape of its output '%s' is not known to be static: %s", oh_name(pass, output),
-                       oh_type_text(pass, oh_type_of(pass, output)));
+            oh_problem(pass, node, "the shape of its output '%s' is not known to be static: %s; %s", oh_name(pass, output),
+                       oh_type_text(pass, oh_type_of(pass, output)), cause_and_cure(pass, node));
         return false;
     }
     return true;

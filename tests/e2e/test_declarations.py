@@ -158,3 +158,8 @@ def test_a_node_that_is_newer_than_its_rule_is_unknown_and_left_alone(host, attr
 def test_a_tools_own_note_is_no_unknown_attribute(host):
     before = parse(NEWER.format("<__device = 1>"), w=weight(4, 3))
     assert shape_of(host.run(before).succeeded(), "m") == [2, 3]
+
+
+def test_a_refusal_names_the_missing_rule_and_the_cure(host):
+    refused = host.run(model("g (float[2,4] x) => (float[?,?] y) { a = acme.Op(x)  y = Relu(a) }"), "qnn")
+    refused.failed(1, "has no shape rule", "value_info", "--load")

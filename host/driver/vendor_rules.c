@@ -1,0 +1,38 @@
+#include "driver/vendor_rules.h"
+
+#include "lib/operators/operators.h"
+
+static bool load_for_imports(Job *job, const Opsets *imports, Error *error)
+{
+    Catalog *catalog = &job->catalog;
+    for (size_t index = 0; index < imports->count; index++) {
+        const Name *domain = imports->items[index].domain;
+        if (domain_is_default(domain) || schema_newest_opset(domain->text))
+            continue;
+        void **seen = map_slot(&job->domains_seen, domain->text, domain->size);
+        const char *path = *seen ? NULL : folders_find(&catalog->arena, catalog->folders, domain->text, ".shapes");
+        *seen = job;
+        // Without a slash it would be a name to search for.
+        if (path && !catalog_load(catalog, folders_join(&catalog->arena, "./", path, ""), error))
+            return false;
+    }
+    return true;
+}
+
+bool vendor_rules_add(Job *job, Error *error)
+{
+    const Model *model = job->model;
+    if (!load_for_imports(job, &model->opsets, error))
+        return false;
+    for (size_t index = 0; index < model->functions.count; index++)
+        if (!load_for_imports(job, &model->functions.items[index]->opsets, error))
+            return false;
+    size_t first = job->plugins_with_rules_added;
+    job->plugins_with_rules_added = job->catalog.plugins.count;
+    for (size_t index = first; index < job->catalog.plugins.count; index++)
+        if (!pass_add_shape_rules(job->catalog.plugins.items[index], job->shapes, &job->fault, error))
+            return false;
+    if (model->epoch && first < job->catalog.plugins.count)
+        shape_apply_new_rules(job->shapes);
+    return true;
+}
