@@ -66,6 +66,8 @@ static bool start_inference(Job *job, Error *error)
     job->shapes = shape_new(job->model);
     if (!vendor_rules_add(job, error))
         return false;
+    if (job->request->trust_value_info)
+        shape_trust_declarations(job->shapes);
     shape_start(job->shapes);
     job->infer_seconds = clock_now() - start;
     return job_check_stage(job, error);

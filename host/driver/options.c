@@ -39,6 +39,7 @@ static const Flag flags[] = {
     {{"--load"}, REPEATED, FIELD(plugins), "FILE.so", "load a plugin"},
     {{"--plugin-dir"}, REPEATED, FIELD(plugin_folders), "DIR", "look here first for the plugin of a pass"},
     {{"--value-info"}, CHOICE, FIELD(value_info), "infer|keep|drop", "the shapes written (default: infer)"},
+    {{"--trust-value-info"}, SWITCH, FIELD(trust_value_info), NULL, "let passes rely on declared shapes where no rule gives one"},
     {{"--external-data"}, CHOICE, FIELD(external), "auto|always|never|reuse", "where weights go (default: auto)"},
     {{"--report"}, ONCE, FIELD(report), "FILE", "write a JSON report, even after a failure"},
     {{"--remarks"}, SWITCH, FIELD(remarks), NULL, "show each rewrite and each skipped node"},

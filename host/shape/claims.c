@@ -68,7 +68,7 @@ static int32_t open_dim_count(const Type *type)
 // What a node's inputs say of a number that is declared for one axis of its output.
 typedef struct Testimony {
     bool confirms;  // one has that number there
-    bool refutes;   // one was declared with it too and no longer has it, or the batch has become dynamic
+    bool refutes;   // one was declared with it too and has lost it, or looks to have been made dynamic later
     bool questions; // one is dynamic there, and the output has fewer dynamic sizes
 } Testimony;
 
@@ -87,7 +87,7 @@ static Testimony hear_inputs(Context context, const Node *node, const Type *clai
         const Type *said = input->declared ? input->declared->type : NULL;
         bool is_lost = !dim_is_number(type->dims[axis]) && open_dim_count(claim) < open_dim_count(type);
         heard.refutes |=
-            (type_rank(said) == type->rank && dim_same(said->dims[axis], claim->dims[axis])) || (is_lost && !axis);
+            (type_rank(said) == type->rank && dim_same(said->dims[axis], claim->dims[axis])) || (is_lost && (!axis || !open_dim_count(claim)));
         heard.questions |= is_lost;
     }
     return heard;
@@ -128,7 +128,8 @@ const Type *claims_type(Shapes *shapes, Context context, const Value *value)
     if (shapes->belief == BELIEF_PROVED)
         return is_in_function ? NULL : type_without_shapes(shapes->model, info->type);
     const Type *claim = is_in_function ? declared_numbers(shapes, info->type) : shape_adopt_type(shapes, info->type);
-    return shapes->belief == BELIEF_LIKELY ? claim : without_stale_numbers(shapes, context, value, claim);
+    bool is_taken_whole = shapes->belief == BELIEF_LIKELY || shapes->least_belief == BELIEF_DECLARED;
+    return is_taken_whole ? claim : without_stale_numbers(shapes, context, value, claim);
 }
 
 void claims_complete(Infer *infer)

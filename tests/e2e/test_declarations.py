@@ -87,6 +87,18 @@ def test_a_number_that_looks_stale_is_not_written_back(host, declared, flags, wr
     assert shape_of(host.run(model(text), "common", *flags).succeeded(), "a") == written
 
 
+def test_the_old_size_of_an_image_does_not_reach_the_output(host):
+    text = "g (float[1,h] x) => (float[1,h] y) <float[1,224] a> { a = acme.Op(x)  y = Neg(a) }"
+    after = host.run(model(text), "qnn", "--set", "set_shapes.dims=h=100").succeeded()
+    assert (shape_of(after, "a"), shape_of(after, "y")) == ([1, None], [1, 100])
+
+
+def test_the_user_may_trust_the_declarations(host):
+    before = model(CURRENT, w=weight(8, 3))
+    assert op_counts(host.run(before, "rocm", *FIXED).succeeded())["Gemm"] == 0
+    assert op_counts(host.run(before, "rocm", *FIXED, "--trust-value-info").succeeded())["Gemm"] == 1
+
+
 def test_a_stale_declaration_refuses_no_sizes_and_changes_no_output(host):
     text = "g (float[2,n] x) => (float[2,n] y) <float[2,7] a> { a = acme.Op(x)  y = Add(a, x) }"
     done = host.run(model(text), "common", "--set", "set_shapes.dims=n=5")
