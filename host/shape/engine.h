@@ -31,6 +31,8 @@ typedef struct GraphState {
     uint32_t inferred_in;             // the last evaluation whose rule inferred it
     VECTOR(Node *) callers;           // of a function's body: the nodes whose facts depend on it
     VECTOR(Output *) touched_outputs; // of a subgraph: those that may have changed since its owner saw them
+    uint32_t change_count; // how often they did, if they are many, since the model was last settled
+    bool is_hidden; // whether its owner is told nothing of them until then
 } GraphState;
 
 struct Shapes {
@@ -55,12 +57,13 @@ struct Shapes {
     VECTOR(Node *) stranded; // in a branch, with a contradiction that came from new shapes of the inputs
     VECTOR(Value *) doubted; // values whose type has come to conflict with their `value_info`
     VECTOR(Graph *) edited_functions;
+    VECTOR(Graph *) restless; // those with a `change_count`
     uint32_t first_new_serial; // objects from this one on were made by passes
     uint32_t evaluation_count;
     size_t queued_count;
     bool nodes_edited;           // since the last shape_check()
     bool has_foreign_attributes; // whether the model was read with one that its operator lacks
-    bool gave_up_calls;
+    bool gave_up_calls, is_settling;
 };
 
 // A node that a pass made has one once the engine has caught up with it.
@@ -182,6 +185,9 @@ void queue_sign_up(Shapes *shapes, Node *caller, Graph *body);
 
 // Evaluates all that waits in a graph and its subgraphs.
 void queue_drain(Shapes *shapes, Graph *graph);
+
+// The same for the whole model.
+void queue_drain_all(Shapes *shapes);
 
 // Evaluates all that the nodes of a graph up to an `order` may depend on.
 void queue_settle(Shapes *shapes, Graph *graph, uint32_t last_order);

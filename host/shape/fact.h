@@ -33,6 +33,11 @@ typedef struct Fact {
     const Contents *contents;
 } Fact;
 
+static inline bool fact_same(Fact a, Fact b)
+{
+    return a.type == b.type && a.contents == b.contents;
+}
+
 // Where facts are made.
 typedef struct Facts {
     Model *model;

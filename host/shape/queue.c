@@ -7,6 +7,11 @@
 // the subgraph have changed, since evaluating a Loop takes time for each value that it carries.
 #include "shape/engine.h"
 
+enum {
+    MANY_OUTPUTS = 64,
+    MOST_CHANGES = 16,
+};
+
 GraphState *queue_state(Shapes *shapes, Graph *graph)
 {
     if (!graph->state) {
@@ -91,18 +96,59 @@ void queue_note_outputs(Shapes *shapes, Graph *graph, const Fact *facts)
     queue_state(shapes, graph)->touched_outputs.count = 0;
 }
 
-static bool outputs_have_changed(Shapes *shapes, Graph *graph)
+typedef enum Change {
+    CHANGE_NONE,
+    CHANGE_REFINES, // what the owner saw still holds
+    CHANGE_OTHER,
+} Change;
+
+static Change change_of_outputs(Shapes *shapes, Graph *graph)
 {
     GraphState *state = queue_state(shapes, graph);
+    Change change = CHANGE_NONE;
     while (state->touched_outputs.count) {
         const Output *output = state->touched_outputs.items[--state->touched_outputs.count];
         uintptr_t key = (uintptr_t)output;
         const Fact *seen = map_get(&shapes->seen_outputs, &key, sizeof key);
         Fact now = fact_below_level(&shapes->facts, evaluate_fact((Context){0}, output->use.value), graph->depth);
-        if (!seen || seen->type != now.type || seen->contents != now.contents)
-            return true;
+        if (seen && fact_same(*seen, now))
+            continue;
+        if (!seen || !fact_same(*seen, fact_join(&shapes->facts, *seen, now)))
+            return CHANGE_OTHER;
+        change = CHANGE_REFINES;
     }
-    return false;
+    return change;
+}
+
+// A pass that changes the facts about each of many outputs, and asks after each, would take quadratic time. So until
+// the model is next settled, the owner of such a graph keeps what it saw while that holds, and else sees nothing.
+static bool needs_owner(Shapes *shapes, Graph *graph)
+{
+    GraphState *state = queue_state(shapes, graph);
+    Change change = change_of_outputs(shapes, graph);
+    if (change == CHANGE_NONE || graph->outputs.count <= MANY_OUTPUTS || shapes->is_settling)
+        return change != CHANGE_NONE;
+    if (!state->change_count++)
+        VECTOR_PUSH(&shapes->restless, graph);
+    if (state->change_count <= MOST_CHANGES)
+        return true;
+    state->is_hidden |= change == CHANGE_OTHER;
+    return change == CHANGE_OTHER;
+}
+
+void queue_drain_all(Shapes *shapes)
+{
+    while (shapes->restless.count) {
+        Graph *graph = shapes->restless.items[--shapes->restless.count];
+        graph->state->change_count = 0;
+        graph->state->is_hidden = false;
+        queue_node(shapes, graph->owner);
+    }
+    shapes->is_settling = true;
+    // Erased graphs too, to empty their queues.
+    for (Graph *graph = shapes->model->first_graph; graph && shapes->queued_count; graph = graph->next)
+        queue_drain(shapes, graph);
+    shapes->is_settling = false;
 }
 
 void queue_readers(Shapes *shapes, const Value *value)
@@ -166,7 +212,7 @@ static void drain(Shapes *shapes, Graph *graph, uint32_t last_order, Node *held)
         if (!node_state(shapes, node)->stale) {
             FOR_EACH_SUBGRAPH (subgraph, node) {
                 queue_drain(shapes, subgraph);
-                if (outputs_have_changed(shapes, subgraph))
+                if (needs_owner(shapes, subgraph))
                     queue_node(shapes, node);
             }
             continue;

@@ -29,6 +29,7 @@ void shape_free(Shapes *shapes)
     VECTOR_FREE(&shapes->doubted);
     VECTOR_FREE(&shapes->edited_functions);
     VECTOR_FREE(&shapes->claimants);
+    VECTOR_FREE(&shapes->restless);
     free(shapes->node_states);
     algebra_free(shapes->facts.algebra);
     table_free(&shapes->facts.contents);
@@ -228,9 +229,7 @@ void shape_set_node_opset(Shapes *shapes, Node *node, int32_t version)
 void shape_settle(Shapes *shapes)
 {
     catch_up(shapes);
-    // Erased graphs too, to empty their queues.
-    for (Graph *graph = shapes->model->first_graph; graph && shapes->queued_count; graph = graph->next)
-        queue_drain(shapes, graph);
+    queue_drain_all(shapes);
 }
 
 // A pass may change what an inner value holds, and its `value_info` must not be kept as a lie.

@@ -212,9 +212,9 @@ static void replace_and_ask(oh_pass *pass)
     }
 }
 
-static void a_loop_is_not_inferred_again_for_each_value_that_it_carries(void **state)
+// A Loop that carries many values, and makes each anew by a Neg.
+static Fixture *wide_loop(void)
 {
-    (void)state;
     Text text = {0};
     text_append_string(&text, "g (float[2] x, int64 n) => (y0) { ");
     append_each(&text, "y", ", ");
@@ -231,9 +231,45 @@ static void a_loop_is_not_inferred_again_for_each_value_that_it_carries(void **s
     text_append_string(&text, " }> }");
     Fixture *f = fixture_new(text_string(&text));
     text_free(&text);
+    return f;
+}
+
+static void a_loop_is_not_inferred_again_for_each_value_that_it_carries(void **state)
+{
+    (void)state;
+    Fixture *f = wide_loop();
     uint32_t before = f->shapes->evaluation_count;
     assert_int_equal(try_edit(f, OH_REWRITES_NODES, replace_and_ask), STATUS_OK);
     assert_int_equal(f->shapes->evaluation_count - before, LENGTH);
+}
+
+// Each edit makes one carried value a matrix, which no later answer may deny.
+static void flatten_and_ask(oh_pass *pass)
+{
+    OH_FOR_EACH_NODE (pass, node, "Neg") {
+        oh_set_operator(pass, node, "", "Flatten", NULL);
+        assert_int_equal(oh_type_rank(pass, oh_type_of(pass, oh_input(pass, node, 0))), -1);
+    }
+}
+
+static void reveal_and_ask(oh_pass *pass)
+{
+    OH_FOR_EACH_NODE (pass, node, "Flatten") {
+        oh_set_operator(pass, node, "", "Neg", NULL);
+        oh_set_input(pass, node, 0, oh_find_value(pass, "x"));
+        assert_int_equal(oh_dim_of(pass, oh_output(pass, node, 0), 0).number, 2);
+    }
+}
+
+static void nor_when_the_facts_about_each_change(void **state)
+{
+    (void)state;
+    Fixture *f = wide_loop();
+    assert_int_equal(try_edit(f, OH_REWRITES_NODES, flatten_and_ask), STATUS_OK);
+    assert_type(f, "y0", "float[]");
+    assert_int_equal(try_edit(f, OH_REWRITES_NODES, reveal_and_ask), STATUS_OK);
+    assert_type(f, "y2999", "float[2]");
+    assert_in_range(f->shapes->evaluation_count, LENGTH, 100 * LENGTH);
 }
 
 // So many calls in a row of a function that sums its argument so many times, and then does `last`.
@@ -319,6 +355,7 @@ int main(void)
         cmocka_unit_test(asking_within_a_growing_cycle_ends),
         cmocka_unit_test(editing_and_asking_in_turn_stays_linear),
         cmocka_unit_test(a_loop_is_not_inferred_again_for_each_value_that_it_carries),
+        cmocka_unit_test(nor_when_the_facts_about_each_change),
         cmocka_unit_test(equal_calls_are_inferred_once),
         cmocka_unit_test(wide_calls_that_all_differ_are_given_up),
         cmocka_unit_test(deeply_nested_loops_are_not_exponential),

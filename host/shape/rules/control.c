@@ -86,7 +86,7 @@ static const Fact *iterate(Infer *infer, Graph *body, Fact *inputs, int32_t firs
         bool is_stable = true;
         for (int32_t index = 0; index < count; index++) {
             Fact wider = carry(infer, carried[index], outputs[index]);
-            is_stable &= wider.type == carried[index].type && wider.contents == carried[index].contents;
+            is_stable &= fact_same(wider, carried[index]);
             carried[index] = wider;
         }
         if (is_stable)
