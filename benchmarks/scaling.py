@@ -140,11 +140,15 @@ def unruled(graph: onnx.GraphProto, count: int) -> str:
     names = [f"v{index}" for index in range(count // 2)]
     graph.node.add(op_type="Partition", domain="vendor", input=["x"] * len(names), output=names)
     graph.value_info.extend(helper.make_tensor_value_info(name, FLOAT, [6, 4]) for name in names)
-    return expose(graph, [add(graph, "Reshape", [add(graph, "Identity", [v], f"{v}.same"), "flat"], f"{v}.out") for v in names])
+    return expose(
+        graph, [add(graph, "Reshape", [add(graph, "Identity", [v], f"{v}.same"), "flat"], f"{v}.out") for v in names]
+    )
 
 
 def define(model: onnx.ModelProto, name: str, inputs: list[str], body: onnx.GraphProto, outputs: list[str]) -> None:
-    model.functions.add(name=name, domain="local", input=inputs, output=outputs, node=body.node, opset_import=model.opset_import)
+    model.functions.add(
+        name=name, domain="local", input=inputs, output=outputs, node=body.node, opset_import=model.opset_import
+    )
 
 
 def call(graph: onnx.GraphProto, name: str, inputs: list[str], output: str) -> str:

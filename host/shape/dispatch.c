@@ -33,7 +33,7 @@ static void infer_without_rule(Infer *infer)
     Node *node = infer->node;
     NodeState *state = node_state(shapes, node);
     state->has_no_rule = true;
-    claims_complete(infer);
+    belief_complete(infer);
     // One that the model came with is somebody's extension, and no pass is to blame for it.
     if (!shapes->model->epoch)
         state->had_problem = true;
@@ -85,7 +85,7 @@ static bool outdates_rule(Infer *infer)
         !has_foreign_attribute(shapes, node))
         return false;
     node_state(shapes, node)->depends_on_opset = true;
-    claims_enlist(shapes, node);
+    belief_enlist(shapes, node);
     return shapes->belief != BELIEF_LIKELY;
 }
 
@@ -95,7 +95,7 @@ static void infer_contested_call(Infer *infer, bool is_resolved)
 {
     Shapes *shapes = infer->evaluation->shapes;
     Node *node = infer->node;
-    claims_enlist(shapes, node);
+    belief_enlist(shapes, node);
     infer->rule = operators_find_nearest(shapes, node->domain, node->op_type, infer_opset(infer));
     if (shapes->belief >= (infer->rule ? BELIEF_LIKELY : BELIEF_DECLARED))
         return;
@@ -138,6 +138,6 @@ void dispatch_node(Infer *infer)
     // A plugin's rule may know less than the exporter did. ONNX's own leave open only what no exporter can know.
     if (is_outdated || (domain && !infer->evaluation->problem.size && !operators_are_complete(domain, 1))) {
         node_state(shapes, node)->reads_claims = true;
-        claims_complete(infer);
+        belief_complete(infer);
     }
 }

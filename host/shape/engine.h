@@ -31,8 +31,8 @@ typedef struct GraphState {
     uint32_t inferred_in;             // the last evaluation whose rule inferred it
     VECTOR(Node *) callers;           // of a function's body: the nodes whose facts depend on it
     VECTOR(Output *) touched_outputs; // of a subgraph: those that may have changed since its owner saw them
-    uint32_t change_count; // how often they did, if they are many, since the model was last settled
-    bool is_hidden; // whether its owner is told nothing of them until then
+    uint32_t change_count;            // how often they did, if they are many, since the model was last settled
+    bool is_hidden;                   // whether its owner is told nothing of them until then
 } GraphState;
 
 struct Shapes {
@@ -57,7 +57,7 @@ struct Shapes {
     VECTOR(Node *) stranded; // in a branch, with a contradiction that came from new shapes of the inputs
     VECTOR(Value *) doubted; // values whose type has come to conflict with their `value_info`
     VECTOR(Graph *) edited_functions;
-    VECTOR(Graph *) restless; // those with a `change_count`
+    VECTOR(Graph *) restless;  // those with a `change_count`
     uint32_t first_new_serial; // objects from this one on were made by passes
     uint32_t evaluation_count;
     size_t queued_count;
@@ -123,16 +123,16 @@ static inline bool operators_are_outdated(const Name *domain, int32_t version)
 
 void dispatch_node(Infer *infer);
 
-// claims.c
+// belief.c
 
 // Lists a node whose results depend on the belief.
-void claims_enlist(Shapes *shapes, Node *node);
+void belief_enlist(Shapes *shapes, Node *node);
 
 // As much of the declared type of a node's output as is believed now. The value may be NULL.
-const Type *claims_type(Shapes *shapes, Context context, const Value *value);
+const Type *belief_type(Shapes *shapes, Context context, const Value *value);
 
 // Fills in with that what a rule, if any, has left unknown.
-void claims_complete(Infer *infer);
+void belief_complete(Infer *infer);
 
 // declared.c
 

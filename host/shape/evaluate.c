@@ -141,7 +141,8 @@ const Fact *evaluate_graph(Shapes *shapes, Context context, Graph *graph, const 
         queue_drain(shapes, graph);
     state->is_started |= !context.frame;
     Fact *outputs = ARENA_ARRAY(&shapes->scratch, Fact, graph->outputs.count);
-    for (size_t index = 0; context.level && (context.frame || !state->is_hidden) && index < graph->outputs.count; index++)
+    for (size_t index = 0; context.level && (context.frame || !state->is_hidden) && index < graph->outputs.count;
+         index++)
         outputs[index] = fact_below_level(
             &shapes->facts, evaluate_fact(context, graph->outputs.items[index]->use.value), context.level);
     if (!context.frame && graph->parent)

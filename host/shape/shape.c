@@ -120,7 +120,7 @@ static void catch_up_with_claim(Shapes *shapes, Value *value)
     const NodeState *state = node_state(shapes, value->producer);
     Context context = queue_context(value->graph);
     if (state->has_no_rule && !value->producer->is_dirty)
-        evaluate_store(shapes, context, value, (Fact){claims_type(shapes, context, value), NULL});
+        evaluate_store(shapes, context, value, (Fact){belief_type(shapes, context, value), NULL});
     else if (state->reads_claims)
         queue_node(shapes, value->producer);
 }

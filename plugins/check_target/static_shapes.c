@@ -121,8 +121,8 @@ static bool check_node(oh_pass *pass, oh_node node)
         if (!is_dynamic(pass, output) || !oh_use_count(pass, output))
             continue;
         if (!reads_dynamic_result(pass, node))
-            oh_problem(pass, node, "the shape of its output '%s' is not known to be static: %s; %s", oh_name(pass, output),
-                       oh_type_text(pass, oh_type_of(pass, output)), cause_and_cure(pass, node));
+            oh_problem(pass, node, "the shape of its output '%s' is not known to be static: %s; %s",
+                       oh_name(pass, output), oh_type_text(pass, oh_type_of(pass, output)), cause_and_cure(pass, node));
         return false;
     }
     return true;

@@ -1,6 +1,7 @@
 """A model that imports a domain gets the shape rules of DOMAIN.shapes in the plugin folders."""
 
 import pytest
+
 from harness import Host, assert_same_outputs, op_counts, parse, shape_of, weight
 
 HEADER = '<ir_version: 8, opset_import: ["": 17, "{}": 1]>\n'

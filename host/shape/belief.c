@@ -49,7 +49,7 @@ void shape_vouch(Shapes *shapes, Value *value)
     VECTOR_PUSH(&shapes->model->redeclared, value);
 }
 
-void claims_enlist(Shapes *shapes, Node *node)
+void belief_enlist(Shapes *shapes, Node *node)
 {
     NodeState *state = node_state(shapes, node);
     if (!state->is_claimant)
@@ -86,8 +86,8 @@ static Testimony hear_inputs(Context context, const Node *node, const Type *clai
         }
         const Type *said = input->declared ? input->declared->type : NULL;
         bool is_lost = !dim_is_number(type->dims[axis]) && open_dim_count(claim) < open_dim_count(type);
-        heard.refutes |=
-            (type_rank(said) == type->rank && dim_same(said->dims[axis], claim->dims[axis])) || (is_lost && (!axis || !open_dim_count(claim)));
+        heard.refutes |= (type_rank(said) == type->rank && dim_same(said->dims[axis], claim->dims[axis])) ||
+                         (is_lost && (!axis || !open_dim_count(claim)));
         heard.questions |= is_lost;
     }
     return heard;
@@ -115,14 +115,14 @@ static const Type *without_stale_numbers(Shapes *shapes, Context context, const 
     return type_make(shapes->model, claim->kind, claim->element, claim->rank, dims, NULL);
 }
 
-const Type *claims_type(Shapes *shapes, Context context, const Value *value)
+const Type *belief_type(Shapes *shapes, Context context, const Value *value)
 {
     const ValueInfo *info = value ? value->declared : NULL;
     if (!info || !info->type)
         return NULL;
     if (is_vouched(shapes, info))
         return shape_adopt_type(shapes, info->type);
-    claims_enlist(shapes, value->producer);
+    belief_enlist(shapes, value->producer);
     // A function's names are its own, and it may be called with any type.
     bool is_in_function = value->graph->function != NULL;
     if (shapes->belief == BELIEF_PROVED)
@@ -132,14 +132,14 @@ const Type *claims_type(Shapes *shapes, Context context, const Value *value)
     return is_taken_whole ? claim : without_stale_numbers(shapes, context, value, claim);
 }
 
-void claims_complete(Infer *infer)
+void belief_complete(Infer *infer)
 {
     Evaluation *evaluation = infer->evaluation;
     for (int32_t index = 0; index < infer->output_count; index++) {
         const Type *derived = infer->outputs[index].type;
         if (type_rank(derived) >= 0 && derived->element && !derived->has_unknown)
             continue;
-        const Type *claim = claims_type(evaluation->shapes, evaluation->context, infer->node->outputs[index]);
+        const Type *claim = belief_type(evaluation->shapes, evaluation->context, infer->node->outputs[index]);
         if (!type_conflicts(derived, claim))
             infer->outputs[index].type = declared_fill(infer->model, derived, claim);
     }
