@@ -115,8 +115,8 @@ def test_every_output_is_known_and_right(host, model, feeds):
     assert "warning" not in outcome.stderr
 
 
-def test_shapes_pass_through_only_with_the_plugin(host):
+def test_shapes_pass_through_whether_or_not_the_plugin_is_named(host):
     model = parse(f"""<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]>
         g ({X}) => (y) {{ h = com.microsoft.Gelu(x)\n y = Transpose(h) }}""")
-    assert shape_of(host.run(model).succeeded(), "y") is None
+    assert shape_of(host.run(model).succeeded(), "y") == [16, "s", "b"]
     assert shape_of(host.run(model, PIPELINE).succeeded(), "y") == [16, "s", "b"]
