@@ -83,8 +83,36 @@ static void write_info(Writer *writer, uint32_t number, const Name *name, Bytes 
     encode_close(encoder, nest);
 }
 
+static const Type *actual_type(const Value *value)
+{
+    return value->initializer && !value->is_input ? value->initializer->type : value->type;
+}
+
+static bool has_name_for_number(const Type *declared, const Type *actual)
+{
+    for (; declared && actual; declared = declared->inner, actual = actual->inner)
+        for (int32_t axis = 0; axis < declared->rank && axis < actual->rank; axis++)
+            if (dim_is_number(actual->dims[axis]) && !dim_is_number(declared->dims[axis]) &&
+                !name_is_empty(declared->dims[axis].symbol->name))
+                return true;
+    return false;
+}
+
+// Whether passes have fixed a size that a declaration still calls by name, as in that of a folded value or of a
+// subgraph's output. Some runtimes cannot match such a name with the number.
+static bool is_outdated(const Writer *writer, const ValueInfo *info)
+{
+    const Value *value = info->value;
+    if (!value || value->graph->function || writer->value_info != VALUE_INFO_INFER || !writer->model->edit_count)
+        return false;
+    const Type *actual = actual_type(value);
+    return has_name_for_number(info->type, actual) && is_complete(actual) && !type_conflicts(info->type, actual);
+}
+
 static Bytes declared_type(Writer *writer, const ValueInfo *info)
 {
+    if (is_outdated(writer, info))
+        return type_bytes(writer, actual_type(info->value));
     return info->encoded_type.data ? info->encoded_type : type_bytes(writer, info->type);
 }
 
@@ -142,11 +170,8 @@ static void write_inferred(Writer *writer, uint32_t number, const Value *value)
 // Whether an entry that inference does not replace is worth keeping beside those that it makes.
 static bool is_current(const ValueInfo *info)
 {
-    const Value *value = info->value;
-    if (!value)
-        return false;
-    const Type *actual = value->initializer && !value->is_input ? value->initializer->type : value->type;
-    return !info->type || !actual || !type_conflicts(info->type, actual);
+    const Type *actual = info->value ? actual_type(info->value) : NULL;
+    return info->value && (!info->type || !actual || !type_conflicts(info->type, actual));
 }
 
 void write_value_infos(Writer *writer, uint32_t number, const Graph *graph)
