@@ -15,11 +15,21 @@ typedef struct DataFile {
     bool is_plain;        // whether onnx loads it by that name: no link, and no ".." in it
 } DataFile;
 
+// The tensor that a sharding spec named, and its node, as they were read.
+typedef struct Sharded {
+    const Value *value;
+    uint32_t index; // among the node's inputs or outputs
+    bool is_output;
+    const Name *op_type;
+    uint32_t attribute_count;
+} Sharded;
+
 typedef struct ModelOrigin {
     Mapping *file; // NULL for a model in memory
     char *folder;  // with links resolved; NULL until data files are needed, and for a model that has no path
     VECTOR(DataFile *) data_files;
     Map data_files_by_inode; // see origin_data_file()
+    Map *sharded; // from the address of a spec's bytes to its Sharded; NULL if no node has a device configuration
     bool has_ir_version;
 } ModelOrigin;
 

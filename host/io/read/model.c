@@ -114,8 +114,10 @@ bool read_binary(Reader *reader)
         if (!read_function(reader, field.payload))
             return false;
     Bytes graph;
-    return reader_submessage(reader, &message, FIELD_MODEL_GRAPH, &graph) && read_graph(reader, graph, model->graph) &&
-           read_training_info(reader, &message);
+    if (!reader_submessage(reader, &message, FIELD_MODEL_GRAPH, &graph) || !read_graph(reader, graph, model->graph))
+        return false;
+    read_sharding(model);
+    return read_training_info(reader, &message);
 }
 
 bool read_model(Reader *reader)

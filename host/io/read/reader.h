@@ -116,4 +116,7 @@ bool read_annotations(Reader *reader, const Message *graph);
 bool read_default_graphs(Reader *reader, const Message *message, Function *function);
 bool read_training_info(Reader *reader, const Message *model);
 
+// sharding.c. Call it once the whole model has been read.
+void read_sharding(Model *model);
+
 #endif

@@ -54,6 +54,7 @@ enum NodeField {
     FIELD_NODE_DOMAIN = 7,
     FIELD_NODE_OVERLOAD = 8,
     FIELD_NODE_METADATA_PROPS = 9,
+    FIELD_NODE_DEVICE_CONFIGURATIONS = 10,
 };
 
 enum AttributeField {
@@ -142,6 +143,14 @@ enum TrainingInfoField {
     FIELD_TRAINING_INFO_ALGORITHM = 2,
     FIELD_TRAINING_INFO_INITIALIZATION_BINDING = 3,
     FIELD_TRAINING_INFO_UPDATE_BINDING = 4,
+};
+
+enum NodeDeviceConfigurationField {
+    FIELD_NODE_DEVICE_CONFIGURATION_SHARDING_SPEC = 2,
+};
+
+enum ShardingSpecField {
+    FIELD_SHARDING_SPEC_TENSOR_NAME = 1,
 };
 
 enum TensorAnnotationField {

@@ -38,6 +38,11 @@ static inline Cursor wire_cursor(Bytes bytes)
     return (Cursor){bytes.data, bytes.data ? bytes.data + bytes.size : NULL};
 }
 
+static inline bool field_is_bytes(const Field *field, uint32_t number)
+{
+    return field->number == number && field->wire == WIRE_BYTES;
+}
+
 // The field with its tag.
 static inline Bytes wire_whole(const Field *field)
 {

@@ -36,7 +36,8 @@ static void write_node(Writer *writer, uint32_t number, const Node *node)
     write_doc(writer, FIELD_NODE_DOC_STRING, node->extras);
     encode_name(encoder, FIELD_NODE_DOMAIN, node->domain);
     encode_name(encoder, FIELD_NODE_OVERLOAD, node->overload);
-    write_metadata(writer, FIELD_NODE_METADATA_PROPS, node->extras, unknown_fields(node->extras));
+    if (node->extras)
+        write_node_extras(writer, node);
     encode_close(encoder, nest);
 }
 

@@ -4,6 +4,7 @@
 static void run(Writer *writer)
 {
     writer->data_size = 0;
+    writer->dropped_specs = 0;
     map_free(&writer->offsets);
     write_model(writer);
 }
@@ -26,6 +27,8 @@ void writer_emit(Writer *writer, Stream *model, Stream *data)
     block_queue_stop(writer->blocks);
     if (stream_position(model) != writer->encoder.size || (data && stream_position(data) != data_size))
         error_set(writer->error, STATUS_MODEL, "%s: the input changed while this file was being written", model->label);
+    if (writer->dropped_specs && !writer_has_failed(writer))
+        warning("sharding specs left out, because passes replaced their tensors: %zu", writer->dropped_specs);
 }
 
 void writer_free(Writer *writer)

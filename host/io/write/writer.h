@@ -51,6 +51,7 @@ typedef struct Writer {
     Arena packed;          // what protobuf-c has encoded
     Map types, attributes; // the same, by what they encode
     Map outputs;           // the values that their own graph lists as outputs
+    size_t dropped_specs;  // of sharding, in this run
 } Writer;
 
 static inline bool writer_has_failed(const Writer *writer)
@@ -106,5 +107,8 @@ Site site_of_constant(const Writer *writer, const Value *value, const Tensor *te
 // tensor.c. With a NULL name a tensor keeps the one that it was read with.
 void write_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name, Site site);
 void write_sparse_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name);
+
+// sharding.c. Writes a node's metadata and the fields that stay encoded.
+void write_node_extras(Writer *writer, const Node *node);
 
 #endif
