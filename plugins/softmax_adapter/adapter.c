@@ -1,6 +1,8 @@
 // What the families of adapters share. Most of it serves the commonest change, an attribute that became an input.
 #include "adapter.h"
 
+#include "lib/numbers.h"
+
 Outcome adapter_refuse(const Site *site, const char *reason)
 {
     oh_problem(site->pass, site->node, "cannot leave opset %d: %s", site->from, reason);
@@ -15,24 +17,6 @@ int32_t adapter_element(const Site *site)
     return element ? element : oh_type_element(pass, oh_declared_type(pass, oh_output(pass, site->node, 0)));
 }
 
-// The nearest float16, with ties to even as Cast has them.
-static uint16_t float16_bits(float number)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    uint32_t sign = (bits >> 16) & 0x8000, magnitude = bits & 0x7FFFFFFF;
-    int exponent = (int)(magnitude >> 23) - 127;
-    if (exponent > 15)
-        return (uint16_t)(sign | (magnitude > 0x7F800000 ? 0x7E00 : 0x7C00));
-    if (exponent < -25)
-        return (uint16_t)sign;
-    bool is_normal = exponent >= -14;
-    uint32_t exact = is_normal ? magnitude - ((127 - 15) << 23) : (magnitude & 0x7FFFFF) | 0x800000;
-    int dropped = is_normal ? 13 : -exponent - 1;
-    uint32_t rounded = (exact + (1U << (dropped - 1)) - 1 + ((exact >> dropped) & 1)) >> dropped;
-    return (uint16_t)(sign | rounded);
-}
-
 oh_value adapter_cast(const Site *site, oh_value value, int32_t element)
 {
     if (element == OH_FLOAT)
@@ -44,16 +28,11 @@ oh_value adapter_cast(const Site *site, oh_value value, int32_t element)
 
 oh_value adapter_scalar(const Site *site, int32_t element, float number)
 {
-    if (element == OH_FLOAT16) {
-        uint16_t bits = float16_bits(number);
-        return oh_small_constant(site->pass, site->graph, element, -1, &bits, sizeof bits);
-    }
-    if (element == OH_DOUBLE) {
-        double wide = number;
-        return oh_small_constant(site->pass, site->graph, element, -1, &wide, sizeof wide);
-    }
-    oh_value single = oh_small_constant(site->pass, site->graph, OH_FLOAT, -1, &number, sizeof number);
-    return adapter_cast(site, single, element);
+    int32_t stored = element == OH_FLOAT16 || element == OH_DOUBLE ? element : OH_FLOAT;
+    unsigned char bytes[sizeof(double)];
+    number_store(stored, bytes, 0, number);
+    oh_value scalar = oh_small_constant(site->pass, site->graph, stored, -1, bytes, element_size(stored));
+    return stored == element ? scalar : adapter_cast(site, scalar, element);
 }
 
 static oh_value constant_of_reference(const Site *site, oh_attribute attribute, int32_t element)

@@ -7,6 +7,12 @@
 
 #include <stdbool.h>
 
+typedef enum Presence {
+    ALWAYS_GIVEN = 1,
+    NEVER_GIVEN = 2,
+    SOMETIMES_GIVEN = ALWAYS_GIVEN | NEVER_GIVEN,
+} Presence;
+
 // A node to adapt. Types are read before the first edit, so that inference runs once and never sees half a rewrite.
 typedef struct Site {
     oh_pass *pass;
@@ -14,6 +20,7 @@ typedef struct Site {
     oh_graph graph;
     oh_type input_types[2]; // of the first two inputs
     int32_t from, to;       // opsets
+    Presence sizes;         // of a Resize
     bool *needs_allowzero;  // set by an adapter whose result cannot take every empty tensor
 } Site;
 
@@ -27,7 +34,8 @@ typedef struct Adapter {
     const char *op_type; // NULL ends a table
     int32_t changed_in;  // the row is for nodes below this opset that go to it or past it
     Outcome (*adapt)(const Site *site);
-    int32_t since; // where it is not 0, the first opset that has the operator, whatever the host knows of it
+    int32_t since;      // where it is not 0, the first opset that has the operator, whatever the host knows of it
+    const char *domain; // of an operator outside the default domain whose meaning follows that domain's opset
 } Adapter;
 
 extern const Adapter attribute_adapters[], experimental_adapters[], flattening_adapters[], resize_adapters[];
@@ -51,18 +59,15 @@ oh_value adapter_scalar(const Site *site, int32_t element, float number);
 // cannot be done.
 bool adapter_take(const Site *site, const char *name, int32_t kind, bool required, int32_t element, oh_value *value);
 
-// references.c: attributes that stand for those of a function's callers.
-
-typedef enum Presence {
-    ALWAYS_GIVEN = 1,
-    NEVER_GIVEN = 2,
-    SOMETIMES_GIVEN = ALWAYS_GIVEN | NEVER_GIVEN,
-} Presence;
+// references.c: what a function's callers leave out.
 
 // Records a node that calls a function.
 void references_add_call(oh_pass *pass, oh_graph function, oh_node call);
 
 // Whether the calls of a function give an attribute a value. An empty list counts as none.
 Presence references_presence(oh_pass *pass, oh_graph function, const char *name);
+
+// The same for an input that is a list, and may be NULL or an argument of its function.
+Presence references_list_presence(oh_pass *pass, oh_value list);
 
 #endif

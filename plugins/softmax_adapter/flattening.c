@@ -68,6 +68,31 @@ static Outcome softmax(const Site *site)
     return ADAPTED;
 }
 
+// onnxruntime's kernel reads the opset from an attribute, but its optimiser goes by the model's, so the two must agree.
+// Unlike Softmax's, the default axis is the last.
+static Outcome quantized_softmax(const Site *site)
+{
+    oh_pass *pass = site->pass;
+    oh_attribute opset = oh_get_attribute(pass, site->node, "opset"), axis = oh_get_attribute(pass, site->node, "axis");
+    if (!opset.reference && oh_attribute_int(pass, site->node, "opset", site->to) >= 13)
+        return UNCHANGED;
+    Presence presence = !axis.name       ? NEVER_GIVEN
+                        : axis.reference ? references_presence(pass, oh_function_of(pass, site->graph), axis.reference)
+                                         : ALWAYS_GIVEN;
+    if (opset.reference || presence == SOMETIMES_GIVEN) {
+        oh_warn(pass, site->node,
+                "its '%s' depends on the function's callers, so it is carried over as it is; onnxruntime's "
+                "optimiser can give wrong results where its 'opset' is below 13 and a Transpose is next to it",
+                opset.reference ? "opset" : "axis");
+        return UNCHANGED;
+    }
+    oh_set_int(pass, site->node, "opset", site->to);
+    if (presence == NEVER_GIVEN)
+        return ADAPTED;
+    oh_set_opset(pass, site->graph, "", site->to); // a function of such nodes alone does not import the default domain
+    return softmax(site);
+}
+
 static bool is_training(const Site *site)
 {
     for (int32_t index = 1; index < oh_output_count(site->pass, site->node); index++)
@@ -130,6 +155,7 @@ const Adapter flattening_adapters[] = {
     {"BatchNormalization", .changed_in = 14, batch_normalization_training},
     {"Hardmax", .changed_in = 13, softmax},
     {"LogSoftmax", .changed_in = 13, softmax},
+    {"QLinearSoftmax", .changed_in = 13, quantized_softmax, .domain = "com.microsoft"},
     {"Softmax", .changed_in = 13, softmax},
     {0},
 };

@@ -1,16 +1,18 @@
-// An attribute that refers to the caller's is absent where the caller leaves it out, but the Constant that replaces it
-// must always have a value. So an optional one can be carried over only if all calls agree, which this file finds out.
+// What a function's callers leave out. An attribute that refers to the caller's is then absent, and so is an input that
+// is one of the function's arguments. An adapter that depends on which it is can work only if all calls agree, which
+// this file finds out. The host has refused functions that call themselves or nest deeply.
 #include "adapter.h"
-
-// Calls nested deeper than this count as disagreeing.
-enum {
-    MOST_NESTED_CALLS = 100
-};
 
 typedef struct Call {
     oh_node node;
     const struct Call *next;
 } Call;
+
+// The tag of a function's argument.
+typedef struct Argument {
+    int32_t index;
+    Presence presence; // 0 until it is known
+} Argument;
 
 void references_add_call(oh_pass *pass, oh_graph function, oh_node call)
 {
@@ -24,42 +26,63 @@ static Presence presence_of_value(oh_attribute attribute)
     return attribute.name && attribute.count > 0 ? ALWAYS_GIVEN : NEVER_GIVEN;
 }
 
-static Presence presence_at_depth(oh_pass *pass, oh_graph function, const char *name, int depth);
-
-static Presence presence_in_call(oh_pass *pass, oh_node call, oh_attribute fallback, const char *name, int depth)
+static Presence presence_in_call(oh_pass *pass, oh_node call, oh_attribute fallback, const char *name)
 {
     oh_attribute given = oh_get_attribute(pass, call, name);
     if (!given.reference)
         return presence_of_value(given.name ? given : fallback);
-    oh_graph caller = oh_function_of(pass, oh_graph_of(pass, call));
-    Presence outer = presence_at_depth(pass, caller, given.reference, depth + 1);
+    Presence outer = references_presence(pass, oh_function_of(pass, oh_graph_of(pass, call)), given.reference);
     if (outer == ALWAYS_GIVEN || presence_of_value(fallback) == NEVER_GIVEN)
         return outer;
     // The default stands in for a value that is left out, but not for an empty list.
     return given.kind == OH_ATTRIBUTE_INTS || given.kind == OH_ATTRIBUTE_FLOATS ? SOMETIMES_GIVEN : ALWAYS_GIVEN;
 }
 
-static Presence presence_at_depth(oh_pass *pass, oh_graph function, const char *name, int depth)
+Presence references_presence(oh_pass *pass, oh_graph function, const char *name)
 {
-    if (depth > MOST_NESTED_CALLS)
-        return SOMETIMES_GIVEN;
     const char *key = oh_format(pass, "%p %s", (void *)function, name);
     Presence *known = oh_recall(pass, key, strlen(key));
     if (known)
         return *known;
-    known = oh_alloc(pass, sizeof *known);
-    *known = SOMETIMES_GIVEN; // for a function that calls itself
-    oh_remember(pass, key, strlen(key), known);
-
     oh_attribute fallback = oh_get_attribute(pass, function, name);
     unsigned seen = 0;
     for (const Call *call = oh_tag(pass, function); call; call = call->next)
-        seen |= presence_in_call(pass, call->node, fallback, name, depth);
+        seen |= presence_in_call(pass, call->node, fallback, name);
+    known = oh_alloc(pass, sizeof *known);
     *known = seen ? (Presence)seen : ALWAYS_GIVEN;
+    oh_remember(pass, key, strlen(key), known);
     return *known;
 }
 
-Presence references_presence(oh_pass *pass, oh_graph function, const char *name)
+// NULL for a value that is no argument of a function.
+static Argument *argument_of(oh_pass *pass, oh_value value)
 {
-    return presence_at_depth(pass, function, name, 0);
+    oh_graph graph = oh_graph_of(pass, value);
+    if (!oh_is_graph_input(pass, value) || graph != oh_function_of(pass, graph))
+        return NULL;
+    if (!oh_tag(pass, value)) {
+        int32_t count = oh_graph_input_count(pass, graph);
+        Argument *arguments = oh_alloc(pass, (uint64_t)count * sizeof *arguments);
+        for (int32_t index = 0; index < count; index++) {
+            arguments[index].index = index;
+            oh_set_tag(pass, oh_graph_input(pass, graph, index), &arguments[index]);
+        }
+    }
+    return oh_tag(pass, value);
+}
+
+Presence references_list_presence(oh_pass *pass, oh_value list)
+{
+    if (!list)
+        return NEVER_GIVEN;
+    Argument *argument = argument_of(pass, list);
+    if (!argument)
+        return oh_same_dim(oh_dim_of(pass, list, 0), oh_number(0)) ? NEVER_GIVEN : ALWAYS_GIVEN;
+    if (!argument->presence) {
+        unsigned seen = 0;
+        for (const Call *call = oh_tag(pass, oh_graph_of(pass, list)); call; call = call->next)
+            seen |= references_list_presence(pass, oh_input(pass, call->node, argument->index));
+        argument->presence = seen ? (Presence)seen : ALWAYS_GIVEN;
+    }
+    return argument->presence;
 }

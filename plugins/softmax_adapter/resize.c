@@ -135,12 +135,12 @@ static Outcome resize(const Site *site)
         return resize_10(site);
     oh_pass *pass = site->pass;
     Outcome outcome = replace_tf_half_pixel(site);
-    oh_value sizes = oh_input(pass, site->node, 3);
-    if (outcome == REFUSED || !sizes)
+    if (outcome == REFUSED || !oh_input(pass, site->node, 3))
         return outcome;
-    // Of scales and sizes, the one that is not meant was an empty tensor and must now be left out.
-    oh_tensor constant_sizes = oh_constant(pass, sizes);
-    int32_t index = constant_sizes && oh_tensor_size(pass, constant_sizes) == 0 ? 3 : 2;
+    if (site->sizes == SOMETIMES_GIVEN)
+        return adapter_refuse(site, "its sizes come from the function's callers, and only some of them give any");
+    // Of scales and sizes, the one that is not meant was empty or absent, and must now be left out.
+    int32_t index = site->sizes == NEVER_GIVEN ? 3 : 2;
     oh_value empty = oh_input(pass, site->node, index);
     oh_set_input(pass, site->node, index, NULL);
     oh_erase_unused_constant(pass, empty);

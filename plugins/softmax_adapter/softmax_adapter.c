@@ -6,7 +6,6 @@
 
 enum {
     OLDEST_OPSET = 7,
-    MOST_STEPS = 3,
     CACHED_ROUTES = 512
 };
 
@@ -19,10 +18,10 @@ typedef enum Standing {
 
 // What one operator needs on its way from one opset.
 typedef struct Route {
-    const char *op_type;
+    const char *op_type, *domain;
     int32_t from;
     Standing standing;
-    const Adapter *steps[MOST_STEPS + 1];
+    oh_buffer steps; // of Adapter
 } Route;
 
 typedef struct Raise {
@@ -33,24 +32,26 @@ typedef struct Raise {
     Route routes[CACHED_ROUTES];
 } Raise;
 
-static Route find_route(oh_pass *pass, const char *op_type, int32_t from, int32_t to)
+static Route find_route(oh_pass *pass, const char *domain, const char *op_type, int32_t from, int32_t to)
 {
     static const Adapter *const families[] = {experimental_adapters, attribute_adapters, flattening_adapters,
                                               resize_adapters};
-    Route route = {.op_type = op_type, .from = from};
+    Route route = {.op_type = op_type, .domain = domain, .from = from};
     bool in_old = oh_has_operator(pass, "", op_type, from), in_new = oh_has_operator(pass, "", op_type, to);
-    size_t count = 0;
     for (size_t family = 0; family < sizeof families / sizeof *families; family++) {
-        for (const Adapter *row = families[family]; row->op_type && count < MOST_STEPS; row++) {
-            if (from < row->changed_in && row->changed_in <= to && strcmp(row->op_type, op_type) == 0) {
-                route.steps[count++] = row;
+        for (const Adapter *row = families[family]; row->op_type; row++) {
+            if (from < row->changed_in && row->changed_in <= to && strcmp(row->op_type, op_type) == 0 &&
+                strcmp(row->domain ? row->domain : "", domain) == 0) {
+                oh_append(pass, &route.steps, row, sizeof *row);
                 in_old |= row->since && row->since <= from;
             }
         }
     }
-    if (!in_old && in_new)
+    if (*domain)
+        route.standing = STANDARD;
+    else if (!in_old && in_new)
         route.standing = TOO_NEW;
-    else if (!in_new && !count)
+    else if (!in_new && !route.steps.size)
         route.standing = in_old ? WITHDRAWN : FOREIGN;
     return route;
 }
@@ -58,10 +59,10 @@ static Route find_route(oh_pass *pass, const char *op_type, int32_t from, int32_
 // A model's strings never move, so an operator's address can key the cache.
 static const Route *route_of(Raise *raise, oh_node node, int32_t from)
 {
-    const char *op_type = oh_op_type(raise->pass, node);
+    const char *op_type = oh_op_type(raise->pass, node), *domain = oh_domain(raise->pass, node);
     Route *route = &raise->routes[((uint64_t)(uintptr_t)op_type * 0x9E3779B97F4A7C15U >> 32) % CACHED_ROUTES];
-    if (route->op_type != op_type || route->from != from)
-        *route = find_route(raise->pass, op_type, from, raise->to);
+    if (route->op_type != op_type || route->from != from || strcmp(route->domain, domain) != 0)
+        *route = find_route(raise->pass, domain, op_type, from, raise->to);
     return route;
 }
 
@@ -69,7 +70,7 @@ static void survey_node(Raise *raise, oh_graph graph, oh_node node, int32_t from
 {
     oh_pass *pass = raise->pass;
     const Route *route = route_of(raise, node, from);
-    if (route->standing == STANDARD && !route->steps[0])
+    if (route->standing == STANDARD && !route->steps.size)
         return;
     Site site = {pass, node, graph, .from = from, .to = raise->to, .needs_allowzero = &raise->needs_allowzero};
     if (route->standing == FOREIGN) {
@@ -89,13 +90,14 @@ static void survey_graph(Raise *raise, oh_graph graph)
 {
     oh_pass *pass = raise->pass;
     int32_t from = oh_opset(pass, graph, "");
+    bool is_imported = oh_opset(pass, oh_main_graph(pass), "") != 0;
     OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
         oh_graph callee = oh_callee(pass, node);
         if (callee)
             references_add_call(pass, callee, node);
-        if (callee || from >= raise->to || *oh_domain(pass, node))
+        if (callee || from >= raise->to || (from == 0 && *oh_domain(pass, node) && !is_imported))
             continue;
-        if (from < OLDEST_OPSET) {
+        if (from < OLDEST_OPSET && !*oh_domain(pass, node)) {
             oh_fail(pass, "%s '%s' is written for opset %d, and only opsets from %d on can be raised",
                     oh_op_type(pass, node), oh_name(pass, node), from, OLDEST_OPSET);
             return;
@@ -125,8 +127,9 @@ static void relabel(oh_pass *pass, int32_t to)
 static void adapt(Raise *raise, const Site *site)
 {
     bool changed = false;
-    for (const Adapter *const *step = route_of(raise, site->node, site->from)->steps; *step; step++) {
-        Outcome outcome = (*step)->adapt(site);
+    oh_buffer steps = route_of(raise, site->node, site->from)->steps;
+    for (size_t index = 0; index < steps.size / sizeof(Adapter); index++) {
+        Outcome outcome = ((const Adapter *)steps.data)[index].adapt(site);
         if (outcome == REFUSED) {
             raise->refused = true;
             return;
@@ -147,9 +150,13 @@ static void run(oh_pass *pass)
 
     OH_FOR_EACH_GRAPH (pass, graph)
         survey_graph(raise, graph);
+    Site *sites = raise->sites.data;
+    size_t count = raise->sites.size / sizeof *sites;
+    for (size_t index = 0; index < count; index++) // now that every call is known
+        if (oh_is_op(pass, sites[index].node, "Resize"))
+            sites[index].sizes = references_list_presence(pass, oh_input(pass, sites[index].node, 3));
     relabel(pass, raise->to);
-    const Site *sites = raise->sites.data;
-    for (size_t index = 0; index < raise->sites.size / sizeof *sites && !oh_failed(pass); index++)
+    for (size_t index = 0; index < count && !oh_failed(pass); index++)
         adapt(raise, &sites[index]);
 
     if (raise->refused)
