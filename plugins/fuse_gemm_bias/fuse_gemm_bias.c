@@ -4,7 +4,9 @@
 //     y = Reshape(Gemm(a, b, bias), target)
 //
 // Reshapes keep the order of elements, so the bias may cross any number of them if it repeats with the Gemm's rows.
-#include <onnxhost/plugin.h>
+// A row runs along the last axis: from opset 29 the result may have any rank.
+#include "lib/annotations.h"
+#include "lib/constants.h"
 
 typedef struct Chain {
     oh_node gemm;
@@ -86,20 +88,6 @@ static int64_t period_of(oh_pass *pass, oh_type bias, oh_type sum)
     return oh_is_number(period) ? period.number : 0;
 }
 
-// The bias under another shape, made once for all the Gemms that want it so.
-static oh_value reshaped(oh_pass *pass, oh_value bias, int32_t rank, const int64_t *sizes)
-{
-    const int64_t key[] = {(int64_t)(intptr_t)bias, rank, sizes[0]};
-    oh_value result = oh_recall_constant(pass, key, sizeof key);
-    if (!result) {
-        oh_tensor tensor = oh_reshape_tensor(pass, oh_constant(pass, bias), rank, sizes);
-        const char *name = oh_format(pass, "%s_reshaped", oh_name(pass, bias));
-        result = oh_add_constant(pass, oh_graph_of(pass, bias), tensor, name);
-        oh_remember(pass, key, sizeof key, result);
-    }
-    return result;
-}
-
 // The bias as a C for the Gemm, or NULL if no C adds the same.
 static oh_value as_c(oh_pass *pass, const Chain *chain)
 {
@@ -112,15 +100,17 @@ static oh_value as_c(oh_pass *pass, const Chain *chain)
         return chain->bias;
 
     int64_t period = period_of(pass, bias, sum);
-    oh_dim rows = oh_type_dim(pass, product, 0), columns = oh_type_dim(pass, product, 1);
+    int32_t rank = oh_type_rank(pass, product);
     if (!period)
         return NULL;
-    if (period == 1 || oh_same_dim(columns, oh_number(period)))
-        return oh_type_rank(pass, bias) <= 1 ? chain->bias : reshaped(pass, chain->bias, 1, &period);
-    const int64_t sizes[] = {rows.number, columns.number};
-    if (oh_is_static(pass, product) && oh_same_dim(oh_dim_product(pass, product, 0, 2), oh_number(period)))
-        return reshaped(pass, chain->bias, 2, sizes);
-    return NULL;
+    if (period == 1 || oh_same_dim(oh_type_dim(pass, product, -1), oh_number(period)))
+        return oh_type_rank(pass, bias) <= 1 ? chain->bias : constant_reshaped(pass, chain->bias, 1, &period);
+    if (!oh_is_static(pass, product) || !oh_same_dim(oh_dim_product(pass, product, 0, rank), oh_number(period)))
+        return NULL;
+    int64_t *sizes = oh_alloc(pass, (uint64_t)rank * sizeof *sizes);
+    for (int32_t axis = 0; axis < rank; axis++)
+        sizes[axis] = oh_type_dim(pass, product, axis).number;
+    return constant_reshaped(pass, chain->bias, rank, sizes);
 }
 
 static int32_t fuse(oh_pass *pass, const Chain *chain, oh_buffer *released)
@@ -130,6 +120,8 @@ static int32_t fuse(oh_pass *pass, const Chain *chain, oh_buffer *released)
         oh_skipped(pass, chain->gemm, "before opset 7, Add and Gemm broadcast by other rules");
     else if (!has_room_for_bias(pass, chain->gemm))
         oh_skipped(pass, chain->gemm, "it has a C already");
+    else if (value_is_annotated(pass, chain->bias) && chain->last != chain->gemm && oh_rank_of(pass, chain->bias) > 1)
+        oh_skipped(pass, chain->gemm, "its bias has a quantization annotation, which the reshaped one would lack");
     else if (!(c = as_c(pass, chain))) // NOLINT(bugprone-assignment-in-if-condition): it may add a constant
         oh_skipped(pass, chain->gemm, "the constant that is added does not broadcast to its result");
     if (!c)
