@@ -2,12 +2,6 @@
 // go first, because as readers they would stand in the way of the rest.
 #include "cleanup.h"
 
-// Erasing a computed target can erase a Shape that kept an earlier pair of Reshapes. Exports settle in two rounds; the
-// limit keeps the time linear on any graph.
-enum {
-    MOST_ROUNDS = 4
-};
-
 int32_t cleanup_bypass(Cleanup *cleanup, oh_node node, oh_value source)
 {
     oh_pass *pass = cleanup->pass;
@@ -18,8 +12,9 @@ int32_t cleanup_bypass(Cleanup *cleanup, oh_node node, oh_value source)
                                              oh_graph_of(pass, source) != oh_graph_of(pass, node)))
         return 0;
     oh_applied(pass, node, "removed, as its result exists already");
+    cleanup_wake(cleanup, result);
     oh_replace_uses(pass, result, source);
-    oh_erase_with_operands(pass, node, &cleanup->released);
+    cleanup_erase(cleanup, node);
     return 1;
 }
 
@@ -31,7 +26,7 @@ static void erase_dead(Cleanup *cleanup, oh_graph graph)
             continue;
         if (oh_is_understood(pass, node)) {
             oh_applied(pass, node, "removed with all that only it needed, as nothing reads it");
-            oh_erase_with_operands(pass, node, &cleanup->released);
+            cleanup_erase(cleanup, node);
         } else {
             oh_skipped(pass, node, "nothing reads it, but an unknown operator may have other effects");
         }
@@ -53,7 +48,7 @@ static int32_t is_idle_cast(oh_pass *pass, oh_node cast)
 
 static void run(oh_pass *pass)
 {
-    Cleanup cleanup = {.pass = pass, .again = 1};
+    Cleanup cleanup = {.pass = pass, .work.pass = pass};
     OH_FOR_EACH_GRAPH (pass, graph)
         erase_dead(&cleanup, graph);
     OH_FOR_EACH_NODE (pass, identity, "Identity")
@@ -61,11 +56,10 @@ static void run(oh_pass *pass)
     OH_FOR_EACH_NODE (pass, cast, "Cast")
         if (is_idle_cast(pass, cast))
             cleanup_bypass(&cleanup, cast, oh_input(pass, cast, 0));
-    for (int32_t round = 0; cleanup.again && round < MOST_ROUNDS; round++) {
-        cleanup.again = 0;
-        OH_FOR_EACH_NODE (pass, reshape, "Reshape")
-            cleanup_reshape(&cleanup, reshape);
-    }
+    OH_FOR_EACH_NODE (pass, reshape, "Reshape")
+        cleanup_reshape(&cleanup, reshape);
+    for (oh_node reshape; (reshape = worklist_next(&cleanup.work));)
+        cleanup_reshape(&cleanup, reshape);
 }
 
 OH_PLUGIN(.name = "cleanup", .summary = "Remove dead nodes, unused initializers, Identity and needless Reshapes",

@@ -2,16 +2,30 @@
 #ifndef PLUGINS_CLEANUP_CLEANUP_H
 #define PLUGINS_CLEANUP_CLEANUP_H
 
-#include <onnxhost/plugin.h>
+#include "lib/annotations.h"
+#include "lib/worklist.h"
 
 // Stacks that serve again for each node, so that a large graph does not allocate for each.
 typedef struct Cleanup {
     oh_pass *pass;
+    Worklist work;      // Reshapes to try again
     oh_buffer released; // values that lost a reader
+    oh_buffer unmade;   // those of them that no node makes
+    oh_buffer chain;    // the Reshapes that one has been merged with
     oh_buffer region;   // the element-wise nodes between a pair of Reshapes
-    uint64_t attempts;  // how many such regions have been tried
-    int32_t again;      // a reader went that may have stood in the way of an earlier node
+    oh_buffer met;      // the nodes that such a region reads
+    uint64_t attempts;  // how many regions have been tried
 } Cleanup;
+
+// Puts a Reshape on the worklist once cleanup_wake() is called for the value.
+void cleanup_wait(Cleanup *cleanup, oh_node node, oh_value value);
+void cleanup_wake(Cleanup *cleanup, oh_value value);
+
+// Empties `released`: wakes what waits on those values, and erases all that nothing needs now.
+void cleanup_release(Cleanup *cleanup);
+
+// Erases a node, and releases what it read.
+void cleanup_erase(Cleanup *cleanup, oh_node node);
 
 // Whether two tensors that have as many elements certainly have the same shape.
 int32_t cleanup_same_layout(oh_pass *pass, oh_type a, oh_type b);

@@ -5,92 +5,22 @@
 //
 // The nodes between form a region, which grows back from the closing Reshape. A node joins once all its readers have,
 // so nothing outside sees a value change shape. What enters the region must come from an opening Reshape, or be one
-// number or one row that both shapes broadcast alike.
+// number or one row that both shapes broadcast alike. An operand that must be a scalar stays as it is.
 #include "cleanup.h"
 
-#include <stdlib.h>
+#include "lib/constants.h"
+#include "lib/nodes.h"
 
-// Nested pairs would look at the innermost nodes once for each pair.
+// Nested pairs move the innermost nodes once for each pair, which without a limit would take quadratic time.
 enum {
     MOST_VISITS = 16
-};
-
-// In the order of strcmp().
-static const char *const elementwise[] = {
-    "Abs",
-    "Acos",
-    "Acosh",
-    "Add",
-    "And",
-    "Asin",
-    "Asinh",
-    "Atan",
-    "Atanh",
-    "BitShift",
-    "BitwiseAnd",
-    "BitwiseNot",
-    "BitwiseOr",
-    "BitwiseXor",
-    "Cast",
-    "Ceil",
-    "Celu",
-    "Clip",
-    "Cos",
-    "Cosh",
-    "Div",
-    "Elu",
-    "Equal",
-    "Erf",
-    "Exp",
-    "Floor",
-    "Gelu",
-    "Greater",
-    "GreaterOrEqual",
-    "HardSigmoid",
-    "HardSwish",
-    "IsInf",
-    "IsNaN",
-    "LeakyRelu",
-    "Less",
-    "LessOrEqual",
-    "Log",
-    "Max",
-    "Mean",
-    "Min",
-    "Mish",
-    "Mod",
-    "Mul",
-    "Neg",
-    "Not",
-    "Or",
-    "Pow",
-    "Reciprocal",
-    "Relu",
-    "Round",
-    "Selu",
-    "Shrink",
-    "Sigmoid",
-    "Sign",
-    "Sin",
-    "Sinh",
-    "Softplus",
-    "Softsign",
-    "Sqrt",
-    "Sub",
-    "Sum",
-    "Swish",
-    "Tan",
-    "Tanh",
-    "ThresholdedRelu",
-    "Where",
-    "Xor",
 };
 
 // The tag of a node that makes a value of the inner shape.
 typedef struct Member {
     uint64_t attempt; // the region that is counting its readers
     int32_t unseen;   // the readers that have not joined that region
-    int32_t visits;
+    int32_t visits;   // how many regions it has joined
 } Member;
 
 typedef struct Pair {
@@ -99,28 +29,29 @@ typedef struct Pair {
     oh_node closing;
     oh_type inner, outer;
     int32_t openings;
-    int32_t computed; // whether the target of one of those is no constant
-    int32_t waiting;  // the nodes that some of the region reads, but that have not joined it
+    int32_t waiting; // the nodes that some of the region reads, but that have not joined it
 } Pair;
 
-static int compare_names(const void *name, const void *entry)
-{
-    return strcmp(name, *(const char *const *)entry);
-}
-
+// PRelu's data must not be broadcast, which a row that joins the region might be.
 static int32_t is_elementwise(oh_pass *pass, oh_node node)
 {
-    const char *op_type = oh_op_type(pass, node);
-    return bsearch(op_type, elementwise, sizeof elementwise / sizeof *elementwise, sizeof *elementwise,
-                   compare_names) &&
-           oh_is_op(pass, node, op_type) && oh_output_count(pass, node) == 1;
+    return node_has_traits(pass, node, SCHEMA_ELEMENTWISE) && oh_output_count(pass, node) == 1 &&
+           !oh_is_op(pass, node, "PRelu");
+}
+
+// An input of an element-wise node that takes the shape of the region; NULL for one that is left out or must be a
+// scalar.
+static oh_value shaped_input(oh_pass *pass, oh_node node, int32_t index)
+{
+    const SchemaOperand *operand = index ? schema_input(node_schema(pass, node), index) : NULL;
+    return operand && (operand->flags & OPERAND_SCALAR) ? NULL : oh_input(pass, node, index);
 }
 
 // What an opening Reshape made `value` from, or NULL.
 static oh_value opened_from(oh_pass *pass, const Pair *pair, oh_value value)
 {
     oh_node opening = oh_made_by(pass, value, "Reshape");
-    if (!opening || !oh_same_shape(pass, oh_type_of(pass, value), pair->inner))
+    if (!opening || !oh_same_shape(pass, oh_type_of(pass, value), pair->inner) || value_is_annotated(pass, value))
         return NULL;
     oh_value source = oh_input(pass, opening, 0);
     return cleanup_same_layout(pass, oh_type_of(pass, source), pair->outer) ? source : NULL;
@@ -131,7 +62,8 @@ static int32_t broadcasts_alike(oh_pass *pass, const Pair *pair, oh_value value)
 {
     oh_type type = oh_type_of(pass, value);
     int32_t rank = oh_type_rank(pass, type);
-    if (rank < 0 || (rank > oh_type_rank(pass, pair->outer) && !oh_constant(pass, value)))
+    if (rank < 0 ||
+        (rank > oh_type_rank(pass, pair->outer) && (!oh_constant(pass, value) || value_is_annotated(pass, value))))
         return 0;
     for (int32_t axis = 0; axis < rank - 1; axis++)
         if (!oh_same_dim(oh_type_dim(pass, type, axis), oh_number(1)))
@@ -152,11 +84,13 @@ static int32_t count_reader(oh_pass *pass, Pair *pair, oh_node node, oh_value va
     if (member->attempt != pair->cleanup->attempts) {
         if (member->visits == MOST_VISITS || oh_is_graph_output(pass, value))
             return 0;
-        *member = (Member){pair->cleanup->attempts, oh_use_count(pass, value), member->visits + 1};
+        *member = (Member){pair->cleanup->attempts, oh_use_count(pass, value), member->visits};
         pair->waiting++;
+        oh_push(pass, &pair->cleanup->met, node);
     }
     if (--member->unseen == 0) {
         pair->waiting--;
+        member->visits++;
         oh_push(pass, &pair->cleanup->region, node);
     }
     return 1;
@@ -177,11 +111,25 @@ static int32_t admit(oh_pass *pass, Pair *pair, oh_value value)
 {
     if (opened_from(pass, pair, value)) {
         pair->openings++;
-        pair->computed |= !oh_constant(pass, oh_input(pass, oh_producer(pass, value), 1));
         return 1;
     }
     oh_node node = inner_producer(pass, pair, value);
-    return node ? count_reader(pass, pair, node, value) : broadcasts_alike(pass, pair, value);
+    if (node)
+        return count_reader(pass, pair, node, value);
+    if (broadcasts_alike(pass, pair, value))
+        return 1;
+    if (oh_made_by(pass, value, "Reshape"))
+        cleanup_wait(pair->cleanup, pair->closing, value);
+    return 0;
+}
+
+static void wait_for_other_readers(oh_pass *pass, const Pair *pair)
+{
+    for (oh_buffer *met = &pair->cleanup->met; met->size;) {
+        oh_node node = (oh_node)oh_pop(met);
+        if (((const Member *)oh_tag(pass, node))->unseen)
+            cleanup_wait(pair->cleanup, pair->closing, oh_output(pass, node, 0));
+    }
 }
 
 static int32_t grow_region(oh_pass *pass, Pair *pair)
@@ -189,10 +137,14 @@ static int32_t grow_region(oh_pass *pass, Pair *pair)
     const oh_buffer *region = &pair->cleanup->region;
     for (size_t next = 0; next < region->size / sizeof(oh_node); next++) {
         oh_node node = ((const oh_node *)region->data)[next];
-        for (int32_t index = 0, count = oh_input_count(pass, node); index < count; index++)
-            if (oh_input(pass, node, index) && !admit(pass, pair, oh_input(pass, node, index)))
+        for (int32_t index = 0, count = oh_input_count(pass, node); index < count; index++) {
+            oh_value value = shaped_input(pass, node, index);
+            if (value && !admit(pass, pair, value))
                 return 0;
+        }
     }
+    if (pair->waiting)
+        wait_for_other_readers(pass, pair);
     return pair->openings && !pair->waiting;
 }
 
@@ -202,15 +154,8 @@ static oh_value with_outer_rank(oh_pass *pass, const Pair *pair, oh_value value)
     int32_t rank = oh_type_rank(pass, pair->outer);
     if (oh_rank_of(pass, value) <= rank)
         return value;
-    const intptr_t key[] = {(intptr_t)value, rank > 0};
-    oh_value row = oh_recall_constant(pass, key, sizeof key);
-    if (!row) {
-        int64_t length = oh_dim_of(pass, value, -1).number;
-        oh_tensor tensor = oh_reshape_tensor(pass, oh_constant(pass, value), rank > 0, &length);
-        row = oh_add_constant(pass, oh_graph_of(pass, value), tensor, NULL);
-        oh_remember(pass, key, sizeof key, row);
-    }
-    return row;
+    int64_t length = oh_dim_of(pass, value, -1).number;
+    return constant_reshaped(pass, value, rank > 0, &length);
 }
 
 // Gives a node whose inputs have changed shape a new value, so that no name comes to mean another tensor. The old
@@ -228,7 +173,7 @@ static void move_region(oh_pass *pass, const Pair *pair)
     while (cleanup->region.size) {
         oh_node node = (oh_node)oh_pop(&cleanup->region);
         for (int32_t index = 0, count = oh_input_count(pass, node); index < count; index++) {
-            oh_value value = oh_input(pass, node, index);
+            oh_value value = shaped_input(pass, node, index);
             oh_value moved = value ? oh_tag(pass, value) : NULL;
             if (value && !moved) {
                 moved = opened_from(pass, pair, value);
@@ -258,18 +203,15 @@ int32_t cleanup_drop_pair(Cleanup *cleanup, oh_node closing)
                  .closing = closing,
                  .inner = oh_type_of(pass, last),
                  .outer = oh_type_of(pass, oh_output(pass, closing, 0))};
-    // Between scalars, the bounds of a Clip would change shape along with its data.
-    if (oh_type_rank(pass, pair.inner) == 0)
-        return 0;
-    cleanup->region.size = 0;
+    cleanup->region.size = cleanup->met.size = 0;
     cleanup->attempts++;
     if (oh_graph_of(pass, node) != pair.graph || !count_reader(pass, &pair, node, last) || !grow_region(pass, &pair))
         return 0;
+    cleanup_wake(cleanup, oh_output(pass, closing, 0));
     move_region(pass, &pair);
-    cleanup->again |= pair.computed;
     oh_applied(pass, closing, "removed, as the element-wise nodes before it now work in its shape");
     oh_push(pass, &cleanup->released, oh_input(pass, closing, 1));
     oh_erase(pass, closing);
-    oh_erase_unneeded(pass, &cleanup->released);
+    cleanup_release(cleanup);
     return 1;
 }

@@ -109,4 +109,4 @@ def test_a_random_model_keeps_its_outputs(host, seed):
     for passes in (["cleanup"], ALL):
         after = host.run(before, passes).succeeded()
         assert_same_outputs(before, after, N=2, S=3)
-        assert op_counts(host.run(after, passes).succeeded()) == op_counts(after), onnx.printer.to_text(before)
+        assert host.run(after, passes).succeeded() == after, onnx.printer.to_text(before)
