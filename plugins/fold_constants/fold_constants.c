@@ -7,6 +7,8 @@
 // Before both, an If whose condition is known gives way to its branch.
 #include "branches.h"
 
+#include "lib/annotations.h"
+
 #include <onnxhost/transpose.h>
 
 enum {
@@ -83,28 +85,15 @@ static oh_tensor apply_view(oh_pass *pass, oh_node node, View view, oh_tensor te
 // A constant with a small tensor's contents. Equal ones in a graph are one value, so many nodes cost the room of one.
 static oh_value small_constant(oh_pass *pass, oh_graph graph, oh_tensor tensor)
 {
-    struct {
-        oh_graph graph;
-        int64_t element, rank, sizes[8];
-        unsigned char bytes[SMALL_BYTES];
-    } key;
     oh_type type = oh_type_of(pass, tensor);
+    int32_t element = oh_type_element(pass, type), rank = oh_type_rank(pass, type);
     uint64_t size = oh_tensor_size(pass, tensor);
-    size_t header = sizeof key - sizeof key.bytes;
-    memset(&key, 0, header);
-    key.graph = graph;
-    key.element = oh_type_element(pass, type);
-    key.rank = oh_type_rank(pass, type);
-    if (key.rank > 8 || key.element == OH_STRING || size > sizeof key.bytes)
+    int64_t sizes[8] = {0};
+    unsigned char bytes[SMALL_BYTES];
+    if (rank > 8 || element == OH_STRING || size > sizeof bytes)
         return oh_add_constant(pass, graph, tensor, NULL);
-    sizes_of(pass, type, key.sizes);
-    oh_read_tensor(pass, tensor, 0, size, key.bytes);
-    oh_value value = oh_recall_constant(pass, &key, header + size);
-    if (!value) {
-        value = oh_add_constant(pass, graph, tensor, NULL);
-        oh_remember(pass, &key, header + size, value);
-    }
-    return value;
+    oh_read_tensor(pass, tensor, 0, size, bytes);
+    return oh_shared_constant(pass, graph, element, rank, sizes_of(pass, type, sizes), bytes, size);
 }
 
 static void replace(oh_pass *pass, oh_node node, oh_value constant, oh_buffer *scratch)
@@ -117,6 +106,16 @@ static void replace(oh_pass *pass, oh_node node, oh_value constant, oh_buffer *s
 static int32_t carries_output(oh_pass *pass, oh_node node)
 {
     return oh_is_op(pass, node, "Identity") && oh_is_graph_output(pass, oh_output(pass, node, 0));
+}
+
+// Folding would lead the readers of an annotated result, or of a view of an annotated constant, to a copy.
+static int32_t keeps_annotation(oh_pass *pass, oh_node node)
+{
+    oh_value source = oh_input(pass, node, 0);
+    int32_t keeps = value_is_annotated(pass, source) && oh_constant(pass, source) && view_of(pass, node) != VIEW_NONE;
+    for (int32_t index = 0; index < oh_output_count(pass, node) && !keeps; index++)
+        keeps = value_is_annotated(pass, oh_output(pass, node, index));
+    return keeps;
 }
 
 // A function has no initializers, and a sparse initializer has another type than the Constant's dense output.
@@ -142,7 +141,7 @@ static void fold_evaluated(oh_pass *pass, oh_graph graph, oh_node node, oh_buffe
         if (!oh_is_needed(pass, result))
             continue;
         oh_tensor tensor = oh_evaluated(pass, result);
-        if (!tensor) {
+        if (!tensor || (!needed && keeps_annotation(pass, node))) {
             scratch->size = 0;
             return;
         }
@@ -194,7 +193,7 @@ static int32_t readers_agree(oh_pass *pass, oh_node node, View view, oh_value so
 {
     oh_type type = oh_type_of(pass, oh_output(pass, node, 0));
     OH_FOR_EACH_USE (pass, source, use)
-        if (use->index != 0 || view_of(pass, use->node) != view ||
+        if (use->index != 0 || view_of(pass, use->node) != view || keeps_annotation(pass, use->node) ||
             !oh_same_shape(pass, type, oh_type_of(pass, oh_output(pass, use->node, 0))))
             return 0;
     return !oh_is_graph_output(pass, source);
@@ -250,7 +249,8 @@ static View foldable_view(oh_pass *pass, oh_node node)
     if (!oh_constant(pass, oh_input(pass, node, 0)) || !oh_is_needed(pass, oh_output(pass, node, 0)) ||
         carries_output(pass, node))
         return VIEW_NONE;
-    return view_of(pass, node);
+    View view = view_of(pass, node);
+    return view != VIEW_NONE && !keeps_annotation(pass, node) ? view : VIEW_NONE;
 }
 
 // Large views come last, when a weight's other readers, such as a Shape or an Identity, are gone.

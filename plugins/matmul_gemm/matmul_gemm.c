@@ -5,7 +5,8 @@
 //     y = Gemm<transB = 1>(a, w_transposed[N,K], zero[1])
 //
 // The weight is transposed while the model is written.
-#include <onnxhost/plugin.h>
+#include "lib/annotations.h"
+
 #include <onnxhost/transpose.h>
 
 #include <inttypes.h>
@@ -74,6 +75,10 @@ static void convert(oh_pass *pass, oh_graph graph, oh_node node, int64_t max_row
     }
     if (!has_few_rows(pass, node, max_rows))
         return;
+    if (value_is_annotated(pass, weight)) {
+        oh_skipped(pass, node, "its weight has a quantization annotation, which the transposed one would lack");
+        return;
+    }
 
     static const unsigned char zero[8];
     oh_applied(pass, node, "made a Gemm with a transposed weight");

@@ -126,12 +126,14 @@ static oh_value computed_target(oh_pass *pass, const Product *product)
     made_for(pass, product->graph, oh_output(pass, product->node, 0))->leading = leading;
 
     oh_value parts[] = {leading, oh_constant_ints(pass, product->graph, 1, &product->columns)};
-    oh_value target = oh_recall(pass, parts, sizeof parts);
+    static const char targets;
+    const intptr_t key[] = {(intptr_t)&targets, (intptr_t)parts[0], (intptr_t)parts[1]};
+    oh_value target = oh_recall(pass, key, sizeof key);
     if (!target) {
         oh_node concat = oh_add_node(pass, product->node, "", "Concat", 2, parts, 1);
         oh_set_int(pass, concat, "axis", 0);
         target = oh_output(pass, concat, 0);
-        oh_remember(pass, parts, sizeof parts, target);
+        oh_remember(pass, key, sizeof key, target);
     }
     return target;
 }
