@@ -75,13 +75,17 @@ static void center_crop_pad(Infer *infer)
     int32_t rank = input_rank(infer, 0), count = 0, axis_count = 0;
     const Dim *sizes = input_values(infer, 1, &count);
     const int64_t *axes = attribute_ints(infer, "axes", &axis_count);
-    if (!axis_count)
+    if (axes && !axis_count) { // all axes to onnx's inference, and none to onnxruntime
+        output_tensor(infer, 0, input_element(infer, 0), rank, NULL);
+        return;
+    }
+    if (!axes)
         axis_count = rank;
     if (sizes && axis_count != RANK_UNKNOWN && count != axis_count)
         infer_contradiction(infer, "it has %d sizes for %d axes", count, axis_count);
     Dim *dims = input_leading_dims(infer, 0, rank);
     for (int32_t at = 0; at < axis_count; at++) {
-        int64_t axis = attribute_length(infer, "axes", ATTRIBUTE_INTS) ? axes[at] : at;
+        int64_t axis = axes ? axes[at] : at;
         if (infer_axis(infer, &axis, rank))
             dims[axis] = sizes && at < count ? sizes[at] : dim_unknown();
     }

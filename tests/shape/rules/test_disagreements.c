@@ -55,7 +55,9 @@ RULE_CASES(disputed_resizes,
             "\"not_larger\"> (x, \"\", \"\", s) }",
             "float[4,6]"})
 
-RULE_CASES(disputed_axes, {9, "(float[n] x) => (y) { y = Unsqueeze <axes = [-1]> (x) }", "float[]"},
+RULE_CASES(disputed_axes,
+           {18, "(float[4] x) => (y) <int64[1] s = {9}> { y = CenterCropPad <axes: ints = []> (x, s) }", "float[?]"},
+           {9, "(float[n] x) => (y) { y = Unsqueeze <axes = [-1]> (x) }", "float[]"},
            {11, "(float[n] x) => (y) { y = Unsqueeze <axes = [-1]> (x) }", "float[n,1]"},
            {9, "(float[n,1] x) => (y) { y = Squeeze <axes = [-1]> (x) }", "float[]"},
            {13, "(float[1,1,1] x, int64[2] axes) => (y) { y = Squeeze(x, axes) }", "float[]"})
