@@ -62,8 +62,11 @@ void matmul_packed(oh_pass *pass, oh_node node)
     state(pass, 0, input_element(pass, node, 0), shape);
 }
 
+// The schemas ask for matrices, but the kernels take a vector on the left too.
 static Shape matrix_product(oh_pass *pass, oh_node node, int32_t right)
 {
+    if (input_shape(pass, node, 0).rank == 1)
+        return UNKNOWN_SHAPE;
     return SHAPE(input_dim(pass, node, 0, setting(pass, node, "transA", 0) ? 1 : 0),
                  input_dim(pass, node, right, setting(pass, node, "transB", 0) ? 0 : 1));
 }

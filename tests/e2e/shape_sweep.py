@@ -125,16 +125,19 @@ def described(value):
     return tensor.elem_type or None, dims if tensor.HasField("shape") else None
 
 
-def run_in_onnxruntime(node):
-    """For each output the types of its tensors; a message if onnxruntime refuses the node."""
+def run_in_onnxruntime(node, view="names"):
+    """For each output the types of its tensors; a message if onnxruntime refuses the node.
+
+    Its kernels take more than its inference does, so a refused node is tried again with the inputs' shapes hidden.
+    """
     feeds = {f"x{index}": operand.array for index, operand in enumerate(node.inputs) if isinstance(operand, Fed)}
-    model = node.model("names")
+    model = node.model(view)
     for output in model.graph.output if node.floats else []:
         output.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
     try:
         results = evaluate(model, feeds)
     except Exception as error:
-        return str(error)
+        return run_in_onnxruntime(node, "no ranks") if view == "names" and "Inference" in str(error) else str(error)
     tensors = {name: result if isinstance(result, list) else [result] for name, result in results.items()}
     return {
         name: [(helper.np_dtype_to_tensor_dtype(item.dtype), list(item.shape)) for item in items if item is not None]
