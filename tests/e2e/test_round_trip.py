@@ -34,15 +34,32 @@ def test_the_schema_has_onnxs_numbers_and_types():
                 assert (int(number), "bytes" if kind in MESSAGES else kind) == (theirs.number, expected)
 
 
+# The messages within a TypeProto share its enum, under shorter names: by prefix, the message and its fields' pattern.
+WITHIN_TYPE = {
+    "TYPE": (onnx.TypeProto, "{}_type"),
+    "TENSOR_TYPE": (onnx.TypeProto.Tensor, "{}"),
+    "SHAPE": (onnx.TensorShapeProto, "{}"),
+    "DIMENSION": (onnx.TensorShapeProto.Dimension, "dim_{}"),
+    "HOLDER": (onnx.TypeProto.Sequence, "{}"),
+    "MAP": (onnx.TypeProto.Map, "{}_type"),
+    "OPAQUE": (onnx.TypeProto.Opaque, "{}"),
+}
+
+
 def test_the_walked_messages_have_onnxs_numbers():
     header = (ROOT / "host/io/wire/fields.h").read_text()
     checked = 0
     for name, body in re.findall(r"enum (\w+)Field \{(.*?)\}", header, re.S):
         message = getattr(onnx, {"Entry": "StringStringEntry"}.get(name, name) + "Proto", None) or getattr(onnx, name)
         prefix = "FIELD" + re.sub("([A-Z])", r"_\1", name).upper()
-        for field, number in re.findall(rf"{prefix}_(\w+) = (\d+)", body):
-            assert message.DESCRIPTOR.fields_by_name[field.lower()].number == int(number)
-            checked += 1
+        parts = (
+            {f"FIELD_{part}": how for part, how in WITHIN_TYPE.items()} if name == "Type" else {prefix: (message, "{}")}
+        )
+        for start, (holder, pattern) in parts.items():
+            for field, number in re.findall(rf"{start}_(\w+) = (\d+)", body):
+                spelled = "elem_type" if field == "ELEMENT" else pattern.format(field.lower())
+                assert holder.DESCRIPTOR.fields_by_name[spelled].number == int(number)
+                checked += 1
     assert checked == header.count("FIELD_")
 
 
