@@ -25,6 +25,7 @@ Shape = tuple[int, ...]
 Run = tuple[dict[str, int], dict[str, Shape]]
 Tool = Callable[[onnx.ModelProto], onnx.ModelProto]
 
+NAMELESS = "", "?"
 # Python's spellings, and SymPy's, which the other tools write.
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "Add": operator.add,
@@ -62,11 +63,14 @@ def calculate(node: ast.expr, sizes: dict[str, int]) -> object:
 def size_of(dim: onnx.TensorShapeProto.Dimension, sizes: dict[str, int]) -> object:
     """None unless the dimension follows from the inputs' sizes."""
     if dim.HasField("dim_value"):
-        return dim.dim_value
+        return dim.dim_value if dim.dim_value >= 0 else None
     if dim.dim_param in sizes:
         return sizes[dim.dim_param]
+    text = dim.dim_param
+    for name in sorted((name for name in sizes if not name.isidentifier()), key=len, reverse=True):
+        text = text.replace(name, f"({sizes[name]})")
     try:
-        return calculate(ast.parse(dim.dim_param, mode="eval").body, sizes)
+        return calculate(ast.parse(text, mode="eval").body, sizes)
     except (KeyError, SyntaxError, ZeroDivisionError):
         return None
 
@@ -91,7 +95,7 @@ def observe(model: onnx.ModelProto, inputs: list[Path]) -> list[Run]:
             for value in model.graph.input
             if value.name in feeds
             for dim, size in zip(value.type.tensor_type.shape.dim, feeds[value.name].shape, strict=False)
-            if dim.dim_param
+            if dim.dim_param not in NAMELESS
         }
         values = zip(names, runtime.run(names, feeds), strict=True)
         runs.append((sizes, {name: data.shape for name, data in values if isinstance(data, np.ndarray)}))
@@ -115,7 +119,7 @@ def judge(inferred: onnx.ModelProto, runs: list[Run]) -> tuple[int, int]:
                 size = size_of(dim, sizes)
                 if size is None:
                     vague.add(name)
-                    size = invented.setdefault(dim.dim_param, real) if dim.dim_param else real
+                    size = invented.setdefault(dim.dim_param, real) if dim.dim_param not in NAMELESS else real
                 if size != real:
                     wrong.add(name)
     return len(stated.keys() - vague - wrong), len(wrong)
