@@ -257,6 +257,21 @@ static const char *api_data_folder(oh_pass *pass, int32_t index)
     return *folder;
 }
 
+static const char *api_read_text(oh_pass *pass, const char *path, uint64_t most_bytes)
+{
+    const PassRun *run = THE_RUN(pass);
+    if (!run || !REQUIRE(pass, path && run->text_files, "the path is NULL"))
+        return NULL;
+    Session *session = session_of(pass);
+    Text complaint = {0};
+    const char *text = text_files_get(run->text_files, path, most_bytes, &complaint);
+    if (!text)
+        error_set(session->error, session->model ? STATUS_MODEL : STATUS_USAGE, "%s: %s", path,
+                  text_string(&complaint));
+    text_free(&complaint);
+    return text;
+}
+
 void api_add_run(oh_api *api)
 {
     api->param = api_param;
@@ -274,4 +289,5 @@ void api_add_run(oh_api *api)
     api->side_file = api_side_file;
     api->name_distance = api_name_distance;
     api->data_folder = api_data_folder;
+    api->read_text = api_read_text;
 }

@@ -5,6 +5,7 @@
 #include "plugin/loader.h"
 #include "shape/shape.h"
 #include "support/side_file.h"
+#include "support/text_file.h"
 
 typedef struct Remark {
     int32_t kind;        // OH_APPLIED, OH_SKIPPED, OH_NOTE or OH_PROBLEM
@@ -33,6 +34,7 @@ typedef struct PassRun {
     const oh_setting *params;      // a record with every declared parameter that has a value
     const struct PassRun *earlier; // the run of the same pass that was called last, perhaps this one; or NULL
     const char *const *folders;    // where pipelines and their files are searched for, followed by NULL; may be NULL
+    TextFiles *text_files;         // shared by all runs of a job
     bool keep_remarks;             // without it only `tallies` are kept
 
     size_t rounds; // how often it was called; plugin/rounds.h says how the rest adds up

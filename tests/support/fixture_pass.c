@@ -37,6 +37,12 @@ static void release_run(void *run)
     free(run);
 }
 
+static void release_text_files(void *files)
+{
+    text_files_free(files);
+    free(files);
+}
+
 static Status try_run(Fixture *fixture, const Plugin *plugin, const oh_pass_info *info, const char *params)
 {
     Model *model = fixture->model;
@@ -47,6 +53,8 @@ static Status try_run(Fixture *fixture, const Plugin *plugin, const oh_pass_info
     fixture_at_exit(release_run, run);
     PassRun **latest = (PassRun **)map_slot(&fixture->runs_by_pass, info->name, strlen(info->name));
     *run = (PassRun){.plugin = plugin, .info = info, .earlier = *latest, .keep_remarks = true};
+    run->text_files = memory_new(1, sizeof *run->text_files);
+    fixture_at_exit(release_text_files, run->text_files);
     fixture->run = *latest = run;
 
     run->params = params_parse(&model->arena, info, params, error);

@@ -259,6 +259,9 @@ typedef struct oh_setting {
     const char *text;
     int64_t integer; // also a bool, as 0 or 1
     double real;
+#if OH_ABI_LEVEL >= 2
+    const char *written; // a path as the user wrote it, before it was made relative to the pipeline file
+#endif
 } oh_setting;
 
 // What a pass may do to a model.
@@ -446,6 +449,7 @@ typedef struct oh_api {
 #if OH_ABI_LEVEL >= 2
     // run.h
     const char *(*data_folder)(oh_pass *pass, int32_t index);
+    const char *(*read_text)(oh_pass *pass, const char *path, uint64_t most_bytes);
 
     // graph.h
     int64_t (*ir_version)(oh_pass *pass);

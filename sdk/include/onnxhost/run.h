@@ -133,6 +133,17 @@ static inline const char *oh_data_folder(oh_pass *pass, int32_t index)
     return pass->api->data_folder(pass, index);
 }
 
+// The text of a file that a user wrote, as UTF-8 with no byte-order mark; the file may be UTF-16 with one. Line ends
+// stay as they are. A path is read once in a job, so it may be a pipe, and no output may then replace the file.
+// Level: 2.
+// Memory: the host owns the string, which lasts until the callback returns.
+// Fails: on a NULL path, or in a shape rule. A file that cannot be read, is not text or has over `most_bytes` fails the
+// pass as oh_fail() does, naming the file. The result is then NULL.
+static inline const char *oh_read_text(oh_pass *pass, const char *path, uint64_t most_bytes)
+{
+    return pass->api->read_text(pass, path, most_bytes);
+}
+
 #endif
 
 #endif
