@@ -150,8 +150,8 @@ static void add_remark(Session *session, int32_t kind, Node *node, const char *f
         list_problem(session, &remark);
 }
 
-static void warn(Session *session, Node *node, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
-static void warn(Session *session, Node *node, const char *format, va_list arguments)
+static void warn(const PassRun *run, Node *node, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
+static void warn(const PassRun *run, Node *node, const char *format, va_list arguments)
 {
     Text text = {0};
     if (node) {
@@ -159,10 +159,7 @@ static void warn(Session *session, Node *node, const char *format, va_list argum
         text_append_string(&text, ": ");
     }
     text_vformat(&text, format, arguments);
-    void **seen = map_slot(&session->warnings, text_string(&text), text.size);
-    if (!*seen)
-        warning("%s: %s", session->run->info->name, text_string(&text));
-    *seen = session;
+    warning("%s: %s", run->info->name, text_string(&text));
     text_free(&text);
 }
 
@@ -181,7 +178,7 @@ static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *for
         text_vformat(&session->error->message, format, arguments);
     } else if (kind == OH_WARNING) {
         if (THE_RUN(pass))
-            warn(session, node, format, arguments);
+            warn(session->run, node, format, arguments);
     } else if (kind != OH_CONTRADICTION) {
         if (THE_RUN(pass))
             add_remark(session, kind, node, format, arguments);

@@ -32,7 +32,6 @@ void session_free(Session *session)
     map_free(&session->memory);
     map_free(&session->input_facts);
     map_free(&session->tallies);
-    map_free(&session->warnings);
     readings_free(&session->readings);
     text_free(&session->problems);
     arena_free(&session->scratch);

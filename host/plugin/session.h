@@ -18,7 +18,7 @@ typedef struct Session {
     Infer *infer;   // NULL unless in a shape rule
     Arena scratch;
     VECTOR(void **) tag_pages;
-    Map memory, tallies, warnings;
+    Map memory, tallies;
     Map input_facts; // by value, for a shape rule's wide node
     Readings readings;
     Text problems;

@@ -65,4 +65,4 @@ def test_data_file_is_found_in_the_first_folder_that_has_it(host, build_plugin, 
     environment = {"ONNXHOST_PIPELINE_PATH": "first:second:third"}
     outcome = host.run(MODEL, ["find"], "--load", build_plugin(FINDER, "find"), env=environment)
     found = ["second/rules/mine.rules", BUILD / "share/onnxhost/pipelines/rocm.json", "none"]
-    assert outcome.report["warnings"] == [f"find: {path}" for path in found] * 2
+    assert outcome.report["warnings"] == [f"find: {path}" for path in found]

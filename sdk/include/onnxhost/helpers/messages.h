@@ -38,7 +38,7 @@ OH_PRINTF(2) static inline void oh_note(oh_pass *pass, const char *format, ...)
 #if OH_ABI_LEVEL >= 2
 
 // Warns of `node`, or with NULL of the model or a parameter. The user sees it at once, after the pass's name, and the
-// report lists it among its `warnings`. A callback gives the same warning only once.
+// report lists it among its `warnings`. The same warning is given only once in a job.
 // Level: 2.
 OH_PRINTF(3) static inline void oh_warn(oh_pass *pass, oh_node node, const char *format, ...)
 {
