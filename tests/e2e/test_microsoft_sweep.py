@@ -577,3 +577,20 @@ def test_every_operand_of_a_wide_node_counts(host):
     operands = [operand for length in range(1, 41) for operand in (bytes_of(2, length), SCALE, ZERO)]
     model = host.run(node("QLinearConcat", SCALE, ZERO, *operands, axis=1).model("numbers"), PIPELINE).succeeded()
     assert described(model.graph.output[0]) == (onnx.TensorProto.UINT8, [2, 820])
+
+
+def full_sliding_window(_):
+    cache, window = fed(1, 2, 4, 8), {"local_window_size": 4, "sliding_window_cache": 1}
+    operands = fed(1, 1, 64), None, None, cache, cache, indices(1, fill=9), np.int32(10)
+    return node("GroupQueryAttention", *operands, num_heads=4, kv_num_heads=2, outputs=3, **window)
+
+
+def statistics_of_mixed_types(_):
+    return Node("LayerNormalization", fed(4), fed(4, dtype=np.float16), axis=0, outputs=2, at=13)
+
+
+@pytest.mark.parametrize("make", [full_sliding_window, statistics_of_mixed_types])
+def test_a_form_that_is_rarely_drawn_is_right(host, make):
+    found = sweep(host, make, 1, PIPELINE)
+    assert found.run
+    assert found.wrong == []
