@@ -1,7 +1,8 @@
-"""Writes the fuzzers' first inputs: seeds.py FOLDER makes FOLDER/model, FOLDER/pipeline and FOLDER/text."""
+"""Writes the fuzzers' first inputs: seeds.py FOLDER makes a folder in it for each fuzzer."""
 
 import importlib
 import random
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -77,8 +78,21 @@ def texts() -> Iterator[bytes]:
         yield path.read_bytes()
 
 
+def rules() -> Iterator[bytes]:
+    """Each rule before each model of the rules' tests that has all the operators of its first statement."""
+    files = [*(ROOT / "pipelines/rules").glob("*.rules"), *(ROOT / "tests/passes/rewrite").glob("*.rules")]
+    tests = sorted((ROOT / "tests/passes/rewrite").glob("*.onnxtxt"))
+    models = [re.sub(r"(?m)^#.*\n", "", path.read_text()) for path in tests]
+    for path in sorted(files):
+        for rule in re.split(r"(?m)^(?=rule )", path.read_text())[1:]:
+            operators = re.findall(r"([A-Z]\w+)[<(]", rule)[:2]
+            for model in [model for model in models if all(name in model for name in operators)] or models[:1]:
+                yield f"{rule}\n{model}".encode()
+
+
 def main(folder: Path) -> None:
     corpora = {"model": (model.SerializeToString() for model in models()), "pipeline": pipelines(), "text": texts()}
+    corpora["rules"] = rules()
     for name, contents in corpora.items():
         (folder / name).mkdir(parents=True, exist_ok=True)
         for index, content in enumerate(contents):

@@ -27,7 +27,8 @@ static const char gelu_text[] =
 static const char layernorm_text[] = "rule centred(any x, any epsilon, any scale, any bias) {"
                                      "  mean = ReduceMean(x)" STATISTICS("Sub(x, mean)") //
     "  k = Mul(inverse, scale)"
-    "  y = Add(scaled | normal, bias) | scaled | normal | Add(Mul(x, k), Sub(bias, Mul(mean, k)))"
+    "  t = Sub(bias, Mul(mean, k))"
+    "  y = Add(scaled | normal, bias) | scaled | normal | Add(Mul(x, k), t)"
     "}"
     "rule plain(any x, any epsilon, any scale) {" STATISTICS("x") "  y = scaled | normal }";
 
@@ -143,7 +144,7 @@ static bool is_fused(oh_pass *pass, oh_node node, const Pattern *pattern)
     return *op != NULL;
 }
 
-// A Cast or a Reshape of GELU's t itself is not listed.
+// A Cast or a Reshape directly behind what either pattern calls t is not listed.
 static bool is_listed(const Match *match, oh_node node)
 {
     return !lenient_is_transparent(match->pass, node) ||

@@ -31,6 +31,19 @@ static bool wrong_sort(Resolver *resolver, const Term *term, const char *wanted)
 
 // Operators and attributes
 
+static bool unknown_operator(Resolver *resolver, const Term *call, const char *written)
+{
+    Nearest nearest = {.pass = resolver->pass, .wrong = call->text};
+    for (const Function *function = functions; function->name; function++)
+        nearest_offer(&nearest, function->name);
+    for (const Schema *row = schemas; row < schemas + schema_count; row++)
+        nearest_offer(&nearest, row->op_type);
+    const Schema *best = schema_first(nearest.best);
+    if (best && *best->domain)
+        nearest.best = oh_format(resolver->pass, "%s.%s", best->domain, best->op_type);
+    return FAIL(resolver, call->at, "unknown operator or function '%s'%s", written, nearest_hint(&nearest));
+}
+
 static bool find_operator(Resolver *resolver, Term *call)
 {
     const char *dot = strrchr(call->text, '.'), *written = call->text;
@@ -40,15 +53,8 @@ static bool find_operator(Resolver *resolver, Term *call)
     if (!schema_newest_opset(call->domain) && *call->text)
         return true;
     call->oldest = schema_first(call->text);
-    if (!call->oldest || strcmp(call->oldest->domain, call->domain) != 0) {
-        Nearest nearest = {.pass = resolver->pass, .wrong = written};
-        for (const Schema *row = schemas; row < schemas + schema_count; row++)
-            nearest_offer(&nearest,
-                          *row->domain ? oh_format(resolver->pass, "%s.%s", row->domain, row->op_type) : row->op_type);
-        for (const Function *function = functions; function->name; function++)
-            nearest_offer(&nearest, function->name);
-        return FAIL(resolver, call->at, "unknown operator or function '%s'%s", written, nearest_hint(&nearest));
-    }
+    if (!call->oldest || strcmp(call->oldest->domain, call->domain) != 0)
+        return unknown_operator(resolver, call, written);
     for (call->newest = call->oldest; schema_next(call->newest);)
         call->newest++;
     return true;
