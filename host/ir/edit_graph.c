@@ -56,6 +56,12 @@ void graph_touch(Graph *graph)
 
 static void erase_value(Value *value, void *model)
 {
+    // A pin is a use that no list of outputs has, so nothing else would release it.
+    for (Use *use = value->is_pinned ? value->first_use : NULL, *next; use; use = next) {
+        next = use->next;
+        if (!use->node)
+            use_set(use, NULL);
+    }
     object_erase(model, &value->object);
 }
 

@@ -104,11 +104,21 @@ static bool needs_standard_nodes(const Node *node, const Graph *graph)
     return node->graph->function && graph->initializers.count;
 }
 
+static void note_pin(Value *value, void *found)
+{
+    *(bool *)found |= value->is_pinned;
+}
+
 const char *inline_obstacle(const Node *node, const Graph *graph)
 {
     bool is_call = !graph->owner;
     if (!is_call && graph->inputs.count)
         return "its subgraph has inputs";
+    bool is_annotated = false;
+    if (!is_call)
+        graph_visit_values(graph, note_pin, &is_annotated);
+    if (is_annotated)
+        return "a tensor of its subgraph has a quantization annotation, which would be lost";
     if (node->output_count > graph->outputs.count || (is_call && node->input_count > graph->inputs.count))
         return "it has more inputs or outputs than the graph";
     if (is_call && node->graph->function == graph->function)

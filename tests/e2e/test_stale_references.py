@@ -76,6 +76,13 @@ def test_a_sharding_spec_follows_its_tensor_or_is_left_out(host, nodes, flags, e
     assert_same_outputs(before, outcome.model)
 
 
+def test_a_sharding_spec_leaves_a_known_branch_with_its_node(host):
+    text = f"g (float[4,4] x) => (float[4,4] y) {{ y = If(c) <{BRANCH}, {OTHERWISE}> }}"
+    after = host.run(sharded(text, w=weight(4, 4), c=True), ["fold_constants", "cleanup"]).succeeded()
+    assert [node.op_type for node in after.graph.node] == ["Add"]
+    assert specs(after) == {0: "x", 1: "w", 2: "y"}
+
+
 @pytest.mark.parametrize("name", ["i", "t", "w", "bias", "product", "sum", "active", "last"])
 def test_an_annotated_tensor_is_still_there_and_still_read(host, name):
     text = """g (float[2,3,4] x) => (float[2,3,4] y) <float scale = {0.5}> {
@@ -89,4 +96,14 @@ def test_an_annotated_tensor_is_still_there_and_still_read(host, name):
     assert after.graph.quantization_annotation == before.graph.quantization_annotation
     assert "scale" in {tensor.name for tensor in after.graph.initializer}
     assert name in {read for node in after.graph.node for read in node.input}
+    assert_same_outputs(before, after)
+
+
+@pytest.mark.parametrize(("condition", "operators"), [(True, ["If"]), (False, ["Neg"])])
+def test_an_annotation_keeps_its_branch_or_goes_with_it(host, condition, operators):
+    text = f"g (float[4,4] x) => (float[4,4] y) {{ y = If(c) <{BRANCH}, {OTHERWISE}> }}"
+    before = parse(text, w=weight(4, 4), c=condition)
+    before.graph.node[0].attribute[0].g.quantization_annotation.add(tensor_name="i")
+    after = host.run(before, ["fold_constants", "cleanup"]).succeeded()
+    assert [node.op_type for node in after.graph.node] == operators
     assert_same_outputs(before, after)
