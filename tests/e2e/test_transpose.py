@@ -8,7 +8,11 @@ import pytest
 
 from harness import ROOT, SDK_INCLUDE
 
-PROGRAM = '#include "transpose_cases.h"\nint main(void) { return count_wrong_cases(oh_transpose) != 0; }\n'
+PROGRAM = """
+#define OH_ABI_LEVEL 2
+#include "transpose_cases.h"
+int main(void) { return count_wrong_cases(oh_transpose) || count_wrong_cases(transpose_by_pulling); }
+"""
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,42 @@
 #ifndef TESTS_SDK_TRANSPOSE_CASES_H
 #define TESTS_SDK_TRANSPOSE_CASES_H
 
+#include <onnxhost/producers.h>
 #include <onnxhost/transpose.h>
 
 #include <stdlib.h>
 
 typedef void Transposer(const oh_matrix *source, size_t first, size_t count, void *out);
+
+// A request that is answered from a matrix in memory, as the host would.
+typedef struct Puller {
+    oh_request request;
+    unsigned char tile[OH_TILE_ROWS * OH_TILE_BYTES];
+} Puller;
+
+static inline const void *pull_from_memory(const oh_request *request, uint64_t index, oh_region region)
+{
+    const oh_matrix *source = (const oh_matrix *)request->context;
+    unsigned char *tile = ((Puller *)request)->tile;
+    size_t size = region.length * source->width;
+    if (index || region.runs * size > sizeof((Puller *)0)->tile)
+        abort();
+    for (size_t run = 0; run < region.runs; run++)
+        memcpy(tile + run * size, (const char *)source->data + (region.first + run * region.stride) * source->width,
+               size);
+    return tile;
+}
+
+static inline void transpose_by_pulling(const oh_matrix *source, size_t first, size_t count, void *out)
+{
+    static Puller puller;
+    puller.request.context = source;
+    puller.request.out = out;
+    puller.request.region = oh_range(first * source->rows, count * source->rows);
+    puller.request.pull = pull_from_memory;
+    if (puller.request.region.length && oh_pull_transposed(&puller.request) != 0)
+        abort();
+}
 
 // Both buffers start at odd addresses and end with their data, where a sanitizer sees any overrun.
 static inline int is_wrong(Transposer *transpose, size_t rows, size_t columns, size_t width, size_t first)
