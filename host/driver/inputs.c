@@ -47,6 +47,8 @@ Claims inputs_claim(const Job *job)
     claims_add_origin(&claims, job->model ? job->model->origin : NULL);
     for (size_t index = 0; index < job->pipeline.files.count; index++)
         claims_add_input(&claims, job->pipeline.files.items[index], "a pipeline file of this run", NULL);
+    for (size_t index = 0; index < job->pipeline.text_files.paths.count; index++)
+        claims_add_input(&claims, job->pipeline.text_files.paths.items[index], "a file that a pass reads", NULL);
     for (size_t index = 0; index < job->catalog.plugins.count; index++)
         claims_add_input(&claims, job->catalog.plugins.items[index]->path, "a plugin of this run", NULL);
     if (job->request->report && console_is_output(job->request->report))

@@ -1,5 +1,6 @@
 // Attributes of nodes and functions.
 #include "ir/edit_internal.h"
+#include "ir/version.h"
 
 #include <string.h>
 
@@ -123,7 +124,7 @@ void function_set_attribute(Function *function, const Attribute *attribute)
     Model *model = function->body->model;
     attributes_set(model, &function->attributes, attribute);
     if (attribute->kind != ATTRIBUTE_UNDEFINED)
-        model_require_ir_version(model, 9);
+        model_require_ir_version(model, IR_DEFAULT_ATTRIBUTES);
     graph_touch(function->body);
 }
 

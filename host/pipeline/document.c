@@ -4,40 +4,12 @@
 
 #include "pipeline/folders.h"
 #include "support/path.h"
+#include "support/text_file.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <string.h>
 
 static const char white_space[] = " \t\r\n";
-
-static bool starts_with(Bytes bytes, const char *prefix)
-{
-    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
-}
-
-// The text as UTF-8 without a byte-order mark; NULL if it is not text.
-static char *decode(Arena *arena, Bytes bytes)
-{
-    if (starts_with(bytes, "\xEF\xBB\xBF"))
-        bytes = (Bytes){bytes.data + 3, bytes.size - 3};
-    if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) {
-        iconv_t converter = iconv_open("UTF-8", "UTF-16");
-        if ((intptr_t)converter == -1)
-            return NULL;
-        size_t room = memory_product(bytes.size, 2);
-        char *start = arena_alloc(arena, room);
-        char *in = (char *)bytes.data;
-        char *out = start;
-        size_t converted = iconv(converter, &in, &bytes.size, &out, &room);
-        iconv_close(converter);
-        if (converted == (size_t)-1)
-            return NULL;
-        bytes = (Bytes){(const uint8_t *)start, (size_t)(out - start)};
-    }
-    char *text = arena_copy(arena, bytes.data, bytes.size);
-    return strlen(text) == bytes.size ? text : NULL;
-}
 
 // The length of the string at `text`, with its quotes.
 static size_t string_length(const char *text)
@@ -135,11 +107,10 @@ static json_t *parse(char *text, int *line, Error *error)
 
 json_t *document_parse_file(Arena *arena, const char *path, Bytes bytes, Place *place, Error *error)
 {
-    char *text = decode(arena, bytes);
+    char *text = text_file_decode(arena, bytes);
     *place = (Place){.source = path, .text = text};
     if (!text || !text[strspn(text, white_space)]) {
-        error_set(error, STATUS_USAGE, "%s: not a pipeline: the file is %s", path,
-                  text ? "empty" : "neither UTF-8 text nor UTF-16 with a byte-order mark");
+        error_set(error, STATUS_USAGE, "%s: not a pipeline: the file is %s", path, text ? "empty" : NOT_A_TEXT_FILE);
         return NULL;
     }
     int line = 0;

@@ -5,7 +5,6 @@
 #include "support/suggest.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -212,7 +211,8 @@ static bool read_bytes(Reader *reader, const char *path, Bytes bytes)
 
 static bool fail_to_open(Reader *reader, const char *path)
 {
-    error_set(reader->error, STATUS_USAGE, "%s: cannot open the pipeline: %s", path, strerror(errno));
+    error_set(reader->error, STATUS_USAGE, "%s: cannot %s the pipeline: %s", path,
+              errno == EISDIR || errno == EIO ? "read" : "open", strerror(errno));
     const char *name = arena_copy(reader->arena, path_base(path), strcspn(path_base(path), "."));
     if (folders_installed_pipeline(reader->arena, name))
         text_format(&reader->error->message, "\n  for the installed pipeline, write just '%s'", name);
@@ -221,21 +221,12 @@ static bool fail_to_open(Reader *reader, const char *path)
 
 static bool load_file(Reader *reader, const char *path, Text *contents)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    if (!text_file_load(path, LIMIT_PIPELINE_BYTES - reader->bytes_read, contents))
         return fail_to_open(reader, path);
-    char block[4096];
-    while (!feof(file) && !ferror(file) && reader->bytes_read <= LIMIT_PIPELINE_BYTES) {
-        size_t size = fread(block, 1, sizeof block, file);
-        text_append(contents, block, size);
-        reader->bytes_read += size;
-    }
-    if (ferror(file))
-        error_set(reader->error, STATUS_USAGE, "%s: cannot read the pipeline: %s", path, strerror(errno));
+    reader->bytes_read += contents->size;
     if (reader->bytes_read > LIMIT_PIPELINE_BYTES)
         error_set(reader->error, STATUS_USAGE, "%s: a pipeline's files can have at most %d MiB together", path,
                   LIMIT_PIPELINE_BYTES >> 20);
-    (void)fclose(file);
     return reader->error->status == STATUS_OK;
 }
 

@@ -72,6 +72,7 @@ static oh_setting *read_item(Reader *reader, const oh_param_info *param, json_t 
         expected = "a string";
     } else if (type == OH_PARAM_PATH) {
         setting->text = place_resolve(reader->arena, place, json_string_value(value));
+        setting->written = arena_copy(reader->arena, json_string_value(value), json_string_length(value));
     } else {
         setting->text = arena_copy(reader->arena, json_string_value(value), json_string_length(value));
     }

@@ -79,5 +79,6 @@ void pipeline_free(Pipeline *pipeline)
     VECTOR_FREE(&pipeline->plugins);
     VECTOR_FREE(&pipeline->documents);
     VECTOR_FREE(&pipeline->files);
+    text_files_free(&pipeline->text_files);
     arena_free(&pipeline->arena);
 }

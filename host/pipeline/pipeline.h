@@ -54,6 +54,7 @@ typedef struct Pipeline {
     VECTOR(PluginEntry) plugins;
     VECTOR(json_t *) documents;
     Strings files; // the pipeline's own, and all that it includes
+    TextFiles text_files;
 } Pipeline;
 
 // NULL past LIMIT_STEPS or LIMIT_CALLS.

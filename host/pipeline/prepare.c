@@ -83,6 +83,7 @@ static bool check_steps(Pipeline *pipeline, const Request *request, Error *error
     for (size_t index = 0; index < pipeline->steps.count; index++) {
         Step *step = pipeline->steps.items[index];
         step->run.folders = folders;
+        step->run.text_files = &pipeline->text_files;
         if (!pass_check(&step->run, error))
             return place_locate(step->place, error);
         step->run.keep_remarks = request->report || request->remarks;

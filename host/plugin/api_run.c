@@ -257,7 +257,7 @@ static const char *api_data_folder(oh_pass *pass, int32_t index)
 static const char *api_read_text(oh_pass *pass, const char *path, uint64_t most_bytes)
 {
     const PassRun *run = THE_RUN(pass);
-    if (!run || !REQUIRE(pass, path && run->text_files, "the path is NULL"))
+    if (!run || !REQUIRE(pass, path, "the path is NULL"))
         return NULL;
     Session *session = session_of(pass);
     Text complaint = {0};

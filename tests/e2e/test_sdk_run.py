@@ -1,7 +1,11 @@
 """What a run of a pass shares with the user: its warnings, and the data files beside the pipelines."""
 
+import json
+import os
+
 import pytest
 
+from harness import parse
 from sdk_support import BUILD
 
 PLUGIN = r"""
@@ -66,3 +70,66 @@ def test_data_file_is_found_in_the_first_folder_that_has_it(host, build_plugin, 
     outcome = host.run(MODEL, ["find"], "--load", build_plugin(FINDER, "find"), env=environment)
     found = ["second/rules/mine.rules", BUILD / "share/onnxhost/pipelines/rocm.json", "none"]
     assert outcome.report["warnings"] == [f"find: {path}" for path in found]
+
+
+READER = """
+#define OH_ABI_LEVEL 2
+#include <onnxhost/plugin.h>
+
+static void read_file(oh_pass *pass)
+{
+    const oh_setting *file = oh_param(pass, "file");
+    const char *text = oh_read_text(pass, oh_format(pass, "%s%s", file->text, oh_param_string(pass, "suffix")), 20);
+    oh_warn(pass, NULL, "%s has %s", file->written, text);
+}
+
+static const oh_param_info params[] = {
+    {.name = "file", .type = OH_PARAM_PATH, .help = "A file"},
+    {.name = "suffix", .type = OH_PARAM_STRING, .fallback = "\\"\\"", .help = "Its suffix"},
+};
+OH_PLUGIN(.name = "read", .summary = "Read", .params = OH_LIST(params), .check = read_file, .run = read_file)
+"""
+
+
+@pytest.fixture
+def read(host, build_plugin, tmp_path):
+    def run(file, *flags, suffix="", **options):
+        (tmp_path / "sub").mkdir(exist_ok=True)
+        step = {"pass": "read", "params": {"file": file, "suffix": suffix}}
+        (tmp_path / "sub/p.json").write_text(json.dumps({"passes": [step, step]}))
+        return host.run(MODEL, tmp_path / "sub/p.json", "--load", build_plugin(READER, "read"), *flags, **options)
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_file_is_decoded_and_its_path_is_known_as_written(read, tmp_path, encoding):
+    (tmp_path / "mine.txt").write_text("größe", encoding=encoding)
+    assert set(read("../mine.txt").report["warnings"]) == {"read: ../mine.txt has größe"}
+
+
+def test_text_from_a_pipe_is_there_for_every_callback(read):
+    source, sink = os.pipe()
+    os.write(sink, b"piped")
+    os.close(sink)
+    outcome = read(f"/dev/fd/{source}", pass_fds=[source])
+    os.close(source)
+    assert outcome.report["warnings"] == [f"read: /dev/fd/{source} has piped"]
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("absent", "No such file"), ("../sub", "Is a directory"), ("/dev/zero", "at most 20 bytes"), ("../nul", "UTF-8")],
+)
+def test_file_that_is_no_text_is_the_users_mistake(read, tmp_path, file, cause):
+    (tmp_path / "nul").write_bytes(b"a\0b")
+    read(file).failed(2, f"{file}: ", cause)
+
+
+def test_no_output_replaces_a_text_file_that_a_pass_read(host, build_plugin, tmp_path):
+    (tmp_path / "mine.json").write_text("{}")
+    flags = ["--passes", "read", "--set", "read.file=mine", "--set", "read.suffix=.json", "--report", "mine.json"]
+    outcome = host.call("--load", build_plugin(READER, "read"), *flags, stdin=parse(MODEL).SerializeToString())
+    assert outcome.code != 0
+    assert "a file that a pass reads" in outcome.stderr
+    assert (tmp_path / "mine.json").read_text() == "{}"
