@@ -136,7 +136,7 @@ void dispatch_node(Infer *infer)
     if (!is_outdated)
         run_rule(infer, is_resolved);
     // A plugin's rule may know less than the exporter did. ONNX's own leave open only what no exporter can know.
-    if (is_outdated || (domain && !infer->evaluation->problem.size && !operators_are_complete(domain, 1))) {
+    if (is_outdated || (domain && !infer->evaluation->problem.size && !schema_newest_opset(domain->text))) {
         node_state(shapes, node)->reads_claims = true;
         belief_complete(infer);
     }

@@ -6,6 +6,7 @@
 #ifndef HOST_SHAPE_ENGINE_H
 #define HOST_SHAPE_ENGINE_H
 
+#include "lib/operators/operators.h"
 #include "shape/shape.h"
 
 typedef struct Waiting {
@@ -114,9 +115,8 @@ bool operators_are_complete(const Name *domain, int32_t version);
 // Whether that version of one of ONNX's domains is newer than the rules.
 static inline bool operators_are_outdated(const Name *domain, int32_t version)
 {
-    if (!domain)
-        return version > NEWEST_OPSET;
-    return operators_are_complete(domain, 1) && !operators_are_complete(domain, version);
+    int32_t newest = domain ? schema_newest_opset(domain->text) : NEWEST_OPSET;
+    return newest && version > newest;
 }
 
 // dispatch.c

@@ -1,5 +1,4 @@
 // The table of operators: for each, its rules from the newest version to the oldest.
-#include "lib/operators/operators.h"
 #include "shape/engine.h"
 
 typedef struct Version {

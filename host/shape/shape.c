@@ -60,11 +60,12 @@ static void warn_of_new_opsets(const Model *model)
     for (size_t index = 0; index < model->opsets.count; index++) {
         const Name *domain = model->opsets.items[index].domain;
         int32_t version = graph_opset(model->graph, domain);
+        if (domain_is_default(domain))
+            domain = NULL;
         if (operators_are_outdated(domain, version)) {
-            warning("opset %d%s is newer than this version knows, which is %d; the results of its operators are "
+            warning("opset %d%s%s is newer than this version knows, which is %d; the results of its operators are "
                     "unknown, and passes leave them alone",
-                    version, domain_is_default(domain) ? "" : " of ai.onnx.ml",
-                    domain_is_default(domain) ? NEWEST_OPSET : NEWEST_ML_OPSET);
+                    version, domain ? " of " : "", name_text(domain), schema_newest_opset(name_text(domain)));
             return;
         }
     }

@@ -167,6 +167,21 @@ def test_a_node_that_is_newer_than_its_rule_is_unknown_and_left_alone(host, attr
     host.run(before, "qnn").succeeded()
 
 
+@pytest.mark.parametrize(("attribute", "opset"), [("<log = 1>", 17), ("", 999)])
+def test_a_newer_node_may_have_other_effects(host, attribute, opset):
+    before = parse(f"g (float[2] x) => (float[2] y) {{ unread = Relu {attribute} (x)  y = Neg(x) }}", opset=opset)
+    assert op_counts(host.run(before, ["cleanup"]).succeeded())["Relu"] == 1
+
+
+@pytest.mark.parametrize(("version", "shape"), [(1, [2]), (999, None)])
+def test_a_newer_opset_of_another_of_onnxs_domains_is_unknown(host, version, shape):
+    text = f"""<ir_version: 8, opset_import: ["": 17, "ai.onnx.ml": {version}]>
+        g (float[2] x) => (float[2] y) {{ a = ai.onnx.ml.Binarizer(x)  y = Neg(a) }}"""
+    done = host.run(text)
+    assert shape_of(done.succeeded(), "a") == shape
+    assert ("opset 999 of ai.onnx.ml is newer" in done.stderr) == (shape is None)
+
+
 def test_a_tools_own_note_is_no_unknown_attribute(host):
     before = parse(NEWER.format("<__device = 1>"), w=weight(4, 3))
     assert shape_of(host.run(before).succeeded(), "m") == [2, 3]
