@@ -29,7 +29,7 @@ bool element_is_floating(int32_t element)
     return format_of(element).digits != 0;
 }
 
-bool element_is_integer(int32_t element)
+bool element_is_integral(int32_t element)
 {
     return element_size(element) && !element_is_floating(element) && element != OH_BOOL;
 }

@@ -10,7 +10,7 @@
 bool element_is_floating(int32_t element);
 
 // An integer of 8 to 64 bits.
-bool element_is_integer(int32_t element);
+bool element_is_integral(int32_t element);
 
 // The bytes in one element of such a type or of bool; 0 for any other, which the functions below do not take.
 size_t element_size(int32_t element);

@@ -37,13 +37,13 @@ static void refuse_name(oh_pass *pass, const oh_setting *file)
         }
         globfree(&found);
     }
-    oh_fail(pass, "there is no rule file '%s'; the installed ones are: %s", file->text, oh_buffer_text(&installed));
+    oh_fail(pass, "there is no rule file '%s'; the installed ones are: %s", file->written, oh_buffer_text(&installed));
 }
 
 // A name with no folder and no dot is an installed file's, so that a stray file of that name changes nothing.
 static const char *find_file(oh_pass *pass, const oh_setting *file)
 {
-    const char *name = file->text, *path = NULL;
+    const char *name = file->written, *path = NULL;
     if (strchr(name, '/'))
         return file->text;
     if (!strchr(name, '.'))
@@ -78,23 +78,12 @@ static void keep_only(oh_pass *pass, RuleSet *rules, const oh_setting *names)
     }
 }
 
-static const char *read_text(oh_pass *pass, const char *path)
-{
-    FILE *file = fopen(path, "r");
-    char *text = oh_alloc(pass, MOST_FILE_BYTES + 2);
-    if (!file || fread(text, 1, MOST_FILE_BYTES + 1, file) > MOST_FILE_BYTES || ferror(file))
-        oh_fail(pass, "%s cannot be read, or has more than %d bytes", path, MOST_FILE_BYTES);
-    if (file)
-        fclose(file);
-    return text;
-}
-
 static bool load(oh_pass *pass, RuleSet *rules)
 {
     const oh_setting *files = oh_param(pass, "rules");
     for (int32_t index = 0; index < oh_count(files); index++) {
         const char *path = find_file(pass, files->items[index]);
-        const char *text = path ? read_text(pass, path) : NULL;
+        const char *text = path ? oh_read_text(pass, path, MOST_FILE_BYTES) : NULL;
         if (!text || !rules_parse(pass, rules, path, text))
             return false;
     }

@@ -144,7 +144,7 @@ static bool fits_kind(Match *match, const Variable *variable)
         return true;
     oh_value value = match->values[variable->index];
     for (uint64_t rest = match_elements(match, value); rest; rest &= rest - 1)
-        if (!(variable->kind == NAME_FLOATING ? element_is_floating : element_is_integer)(__builtin_ctzll(rest)))
+        if (!(variable->kind == NAME_FLOATING ? element_is_floating : element_is_integral)(__builtin_ctzll(rest)))
             return MISMATCH(match, "expected %s to be %s, found %s", variable->name, kind_words[variable->kind],
                             oh_type_text(match->pass, oh_type_of(match->pass, value)));
     return true;

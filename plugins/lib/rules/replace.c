@@ -1,6 +1,7 @@
 #include "replace.h"
 
 #include "build.h"
+#include "lib/annotations.h"
 
 static int32_t count_reads(oh_pass *pass, oh_node node, oh_value value)
 {
@@ -56,8 +57,9 @@ oh_value replace_shared_value(const Match *match, const Doomed *doomed)
 // A graph's output keeps its name, which only a value that a node of that graph makes can take over.
 static bool needs_identity(oh_pass *pass, oh_node root, oh_value source)
 {
-    return oh_is_graph_output(pass, oh_output(pass, root, 0)) &&
-           (!oh_producer(pass, source) || oh_is_graph_output(pass, source) ||
+    oh_value result = oh_output(pass, root, 0);
+    return oh_is_graph_output(pass, result) &&
+           (value_is_annotated(pass, result) || !oh_producer(pass, source) || oh_is_graph_output(pass, source) ||
             oh_graph_of(pass, source) != oh_graph_of(pass, root));
 }
 
