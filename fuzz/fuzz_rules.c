@@ -3,26 +3,13 @@
 #include "finding.h"
 #include "io/io.h"
 #include "ir/verify.h"
-#include "lib/rules/rules.h"
 #include "plugin/pass.h"
 
-static const char *text;
+#include <string.h>
 
-static void check(oh_pass *pass)
-{
-    rules_parse(pass, &(RuleSet){0}, "fuzzed.rules", text);
-}
-
-static void run(oh_pass *pass)
-{
-    RuleSet rules = {0};
-    if (rules_parse(pass, &rules, "fuzzed.rules", text))
-        rules_apply(pass, &rules);
-}
-
-static const oh_pass_info info = {
-    .name = "rules", .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET, .check = check, .run = run};
-static const Plugin plugin = {.path = "fuzz_rules", .descriptor = {.abi_level = OH_ABI_LEVEL}};
+#ifndef RULES_PASS
+#define RULES_PASS "rules_pass.so"
+#endif
 
 static void apply(PassRun *pass, Bytes source, Error *error)
 {
@@ -45,9 +32,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char header[] = "<ir_version";
     const uint8_t *model = memmem(data, size, header, strlen(header));
     char *rules = strndup((const char *)data, model ? (size_t)(model - data) : size);
-    PassRun pass = {.plugin = &plugin, .info = &info, .keep_remarks = true};
+    static Arena arena;
+    static const Plugin *plugin;
     Error error = {0};
-    text = rules;
+    plugin = plugin ? plugin : plugin_load(&arena, RULES_PASS, &error);
+    require(plugin, &error);
+    const oh_setting *text = &(oh_setting){.type = OH_PARAM_STRING, .key = "text", .text = rules};
+    PassRun pass = {.plugin = plugin,
+                    .info = plugin->descriptor.passes.items,
+                    .params = &(oh_setting){.type = OH_PARAM_RECORD, .count = 1, .items = &text},
+                    .keep_remarks = true};
     warning_redirect(ignore_warning, NULL);
     if (!pass_check(&pass, &error))
         require(error.status == STATUS_USAGE && strstr(text_string(&error.message), "fuzzed.rules:"), &error);

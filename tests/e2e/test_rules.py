@@ -199,6 +199,7 @@ UNARY = [
     "Tan",
     "Tanh",
 ]
+ALIKE = ["Abs"] * 15 + ["Neg"]
 
 
 def balanced_sum(operators):
@@ -209,8 +210,7 @@ def balanced_sum(operators):
 
 @pytest.mark.parametrize(
     ("pattern", "graph", "matches"),
-    [(UNARY, UNARY[::-1], True), (["Abs"] * 15 + ["Neg"], ["Neg"] + ["Abs"] * 15, True)]
-    + [(["Abs"] * 15 + ["Neg"], ["Abs"] * 16, False)],
+    [(UNARY, UNARY[::-1], True), (ALIKE, ALIKE[::-1], True), (ALIKE, ["Abs"] * 16, False)],
 )
 def test_a_sum_of_sixteen_needs_no_exponential_search(host, pattern, graph, matches):
     rules = left(f"y = Add({', '.join(f'{operator}(x)' for operator in pattern)})")
