@@ -67,6 +67,9 @@ void references_add_call(oh_pass *pass, oh_graph function, oh_node call);
 // Whether the calls of a function give an attribute a value. An empty list counts as none.
 Presence references_presence(oh_pass *pass, oh_graph function, const char *name);
 
+// The same, where an integer below `least` counts as none too.
+Presence references_at_least(oh_pass *pass, oh_graph function, const char *name, int64_t least);
+
 // The same for an input that is a list, and may be NULL or an argument of its function.
 Presence references_list_presence(oh_pass *pass, oh_value list);
 

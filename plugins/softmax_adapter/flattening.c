@@ -74,18 +74,22 @@ static Outcome quantized_softmax(const Site *site)
 {
     oh_pass *pass = site->pass;
     oh_attribute opset = oh_get_attribute(pass, site->node, "opset"), axis = oh_get_attribute(pass, site->node, "axis");
-    if (!opset.reference && oh_attribute_int(pass, site->node, "opset", site->to) >= 13)
+    oh_graph function = oh_function_of(pass, site->graph);
+    Presence is_new = ALWAYS_GIVEN;
+    if (opset.reference)
+        is_new = references_at_least(pass, function, opset.reference, 13);
+    else if (oh_attribute_int(pass, site->node, "opset", site->to) < 13)
+        is_new = NEVER_GIVEN;
+    if (is_new == ALWAYS_GIVEN)
         return UNCHANGED;
+    if (is_new == SOMETIMES_GIVEN)
+        return adapter_refuse(site, "its attribute 'opset' comes from the function's callers, and they disagree");
     Presence presence = !axis.name       ? NEVER_GIVEN
-                        : axis.reference ? references_presence(pass, oh_function_of(pass, site->graph), axis.reference)
+                        : axis.reference ? references_presence(pass, function, axis.reference)
                                          : ALWAYS_GIVEN;
-    if (opset.reference || presence == SOMETIMES_GIVEN) {
-        oh_warn(pass, site->node,
-                "its '%s' depends on the function's callers, so it is carried over as it is; onnxruntime's "
-                "optimiser can give wrong results where its 'opset' is below 13 and a Transpose is next to it",
-                opset.reference ? "opset" : "axis");
-        return UNCHANGED;
-    }
+    if (presence == SOMETIMES_GIVEN)
+        return adapter_refuse(site,
+                              "its attribute 'axis' comes from the function's callers, and only some of them give it");
     oh_set_int(pass, site->node, "opset", site->to);
     if (presence == NEVER_GIVEN)
         return ADAPTED;

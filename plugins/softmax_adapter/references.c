@@ -21,37 +21,45 @@ void references_add_call(oh_pass *pass, oh_graph function, oh_node call)
     oh_set_tag(pass, function, entry);
 }
 
-static Presence presence_of_value(oh_attribute attribute)
+static Presence presence_of_value(oh_attribute attribute, int64_t least)
 {
-    return attribute.name && attribute.count > 0 ? ALWAYS_GIVEN : NEVER_GIVEN;
+    bool is_given = attribute.name && attribute.count > 0;
+    bool is_too_small = is_given && attribute.kind == OH_ATTRIBUTE_INT && *(const int64_t *)attribute.items < least;
+    return is_given && !is_too_small ? ALWAYS_GIVEN : NEVER_GIVEN;
 }
 
-static Presence presence_in_call(oh_pass *pass, oh_node call, oh_attribute fallback, const char *name)
+static Presence presence_in_call(oh_pass *pass, oh_node call, oh_attribute fallback, const char *name, int64_t least)
 {
     oh_attribute given = oh_get_attribute(pass, call, name);
     if (!given.reference)
-        return presence_of_value(given.name ? given : fallback);
-    Presence outer = references_presence(pass, oh_function_of(pass, oh_graph_of(pass, call)), given.reference);
-    if (outer == ALWAYS_GIVEN || presence_of_value(fallback) == NEVER_GIVEN)
+        return presence_of_value(given.name ? given : fallback, least);
+    Presence outer = references_at_least(pass, oh_function_of(pass, oh_graph_of(pass, call)), given.reference, least);
+    if (outer == ALWAYS_GIVEN || presence_of_value(fallback, least) == NEVER_GIVEN)
         return outer;
-    // The default stands in for a value that is left out, but not for an empty list.
-    return given.kind == OH_ATTRIBUTE_INTS || given.kind == OH_ATTRIBUTE_FLOATS ? SOMETIMES_GIVEN : ALWAYS_GIVEN;
+    // The default stands in for a value that is left out, but not for an empty list or a number that is too small.
+    bool is_list = given.kind == OH_ATTRIBUTE_INTS || given.kind == OH_ATTRIBUTE_FLOATS;
+    return is_list || least > INT64_MIN ? SOMETIMES_GIVEN : ALWAYS_GIVEN;
 }
 
-Presence references_presence(oh_pass *pass, oh_graph function, const char *name)
+Presence references_at_least(oh_pass *pass, oh_graph function, const char *name, int64_t least)
 {
-    const char *key = oh_format(pass, "%p %s", (void *)function, name);
+    const char *key = oh_format(pass, "%p %lld %s", (void *)function, (long long)least, name);
     Presence *known = oh_recall(pass, key, strlen(key));
     if (known)
         return *known;
     oh_attribute fallback = oh_get_attribute(pass, function, name);
     unsigned seen = 0;
     for (const Call *call = oh_tag(pass, function); call; call = call->next)
-        seen |= presence_in_call(pass, call->node, fallback, name);
+        seen |= presence_in_call(pass, call->node, fallback, name, least);
     known = oh_alloc(pass, sizeof *known);
     *known = seen ? (Presence)seen : ALWAYS_GIVEN;
     oh_remember(pass, key, strlen(key), known);
     return *known;
+}
+
+Presence references_presence(oh_pass *pass, oh_graph function, const char *name)
+{
+    return references_at_least(pass, function, name, INT64_MIN);
 }
 
 // NULL for a value that is no argument of a function.

@@ -86,6 +86,19 @@ static void survey_node(Raise *raise, oh_graph graph, oh_node node, int32_t from
     }
 }
 
+// Where a function has the name of an operator, onnxruntime runs the operator and onnx's evaluator the function. No
+// rewrite suits both, so the operator must be the same in the two opsets.
+static void survey_call(Raise *raise, oh_graph graph, oh_node call, int32_t from)
+{
+    const Route *route = route_of(raise, call, from);
+    if (route->standing == FOREIGN || (route->standing == STANDARD && !route->steps.size))
+        return;
+    adapter_refuse(
+        &(Site){raise->pass, call, graph, .from = from, .to = raise->to},
+        "it calls a function with the name of an operator that changes, and runtimes differ on which they run");
+    raise->refused = true;
+}
+
 static void survey_graph(Raise *raise, oh_graph graph)
 {
     oh_pass *pass = raise->pass;
@@ -95,6 +108,8 @@ static void survey_graph(Raise *raise, oh_graph graph)
         oh_graph callee = oh_callee(pass, node);
         if (callee)
             references_add_call(pass, callee, node);
+        if (callee && from > 0 && from < raise->to)
+            survey_call(raise, graph, node, from);
         if (callee || from >= raise->to || (from == 0 && *oh_domain(pass, node) && !is_imported))
             continue;
         if (from < OLDEST_OPSET && !*oh_domain(pass, node)) {
