@@ -112,6 +112,18 @@ def test_an_empty_file_and_an_earlier_result_give_way(host, folder, writer):
         assert (folder / "result").stat().st_size
 
 
+@pytest.mark.parametrize("writer", ["report", "text"])
+def test_text_replaces_an_old_log_but_no_source_or_list(host, folder, writer):
+    kept = {"notes.md": "# Notes", "export.py": "import torch", "labels.json": '[\n "cat"]', "sizes.json": "[1, 2]"}
+    for name, text in kept.items():
+        (folder / name).write_text(text)
+        assert_refused(host, writer, name)
+    for name in "run.log", "result.json", "scratch":
+        (folder / name).write_text("[12:00] started")
+        host.call(*RUN, *WRITERS[writer][1].format(name).split()).succeeded()
+        assert "started" not in (folder / name).read_text()[:20]
+
+
 def test_a_model_replaces_a_failed_download_but_no_notes(host, folder):
     for name in "out.onnx", "notes":
         (folder / name).write_text("<html>")
@@ -193,6 +205,15 @@ def test_a_side_file_goes_with_the_model_that_it_was_written_for(host, tmp_path,
     assert listed.exists()
     assert "out.onnx.quant.json is removed" in host.call("in.onnx", "-o", "out.onnx").stderr
     assert names_in(tmp_path) == ["in.onnx", "out.onnx", "out.onnx.json", "out.onnx.quant.json.bak"]
+
+
+def test_the_users_own_files_beside_a_replaced_model_draw_no_warning(host, tmp_path, listed):
+    for suffix, text in {".json": '{"rate": 22050}', ".log": "done", ".sha256": "0" * 64, ".dvc": "outs:"}.items():
+        (tmp_path / f"out.onnx{suffix}").write_text(text)
+    outcome = host.call("in.onnx", "-o", "out.onnx", *EXCLUDE)
+    outcome.succeeded()
+    assert "warning" not in outcome.stderr
+    assert listed.exists()
 
 
 @pytest.mark.parametrize("doubt", ["edited", "unmarked", "in place"])

@@ -111,8 +111,8 @@ Neighbour claims_find_user(Claims *claims, const OutputFile *output)
     return user;
 }
 
-// Text of no known kind gives way to anything but a model, and a file called *.onnx to a model whatever it holds: a
-// failed download, say.
+// Text of no known kind gives way to other text unless its name says what it is, as notes.md or pass.c does. A file
+// called *.onnx gives way to a model whatever it holds: a failed download, say.
 static bool may_replace(const OutputFile *output, Newcomer newcomer, FileKind old)
 {
     if (old == FILE_EMPTY || old == newcomer.kind)
@@ -123,7 +123,7 @@ static bool may_replace(const OutputFile *output, Newcomer newcomer, FileKind ol
         return old == FILE_JSON || old == FILE_BINARY || old == FILE_TEXT;
     if (newcomer.kind == FILE_MODEL)
         return file_is_named_as_model(output->label);
-    return old == FILE_TEXT;
+    return old == FILE_TEXT && file_is_named_as_output(output->path);
 }
 
 // Weights can look like text, but seldom enough that only a model which is seen to use such a file protects it.

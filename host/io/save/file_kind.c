@@ -5,6 +5,7 @@
 #include "io/wire/fields.h"
 #include "io/wire/wire.h"
 #include "support/memory.h"
+#include "support/path.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,6 +45,15 @@ static bool has_key(const char *json, const char *quoted)
     return false;
 }
 
+// A log's lines may start with a bracket too, but not with a string, an object or a list of numbers in it.
+static bool starts_as_array(const char *text)
+{
+    if (*text != '[')
+        return false;
+    char next = text[1 + strspn(text + 1, " \t\r\n0123456789+-.eE")];
+    return next && strchr("\"{[,", next);
+}
+
 static FileKind kind_of_text(const char *text)
 {
     text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
@@ -54,7 +64,7 @@ static FileKind kind_of_text(const char *text)
     // A pipeline file may open with a comment.
     if ((is_object || *text == '/') && has_key(text, "\"passes\""))
         return FILE_PIPELINE;
-    if (is_object)
+    if (is_object || starts_as_array(text))
         return FILE_JSON;
     return parse_has_header((Bytes){(const uint8_t *)text, strlen(text)}) ? FILE_TEXT_MODEL : FILE_TEXT;
 }
@@ -83,6 +93,15 @@ static bool has_extension(const char *path, const char *extension)
 bool file_is_named_as_model(const char *path)
 {
     return has_extension(path, ".onnx");
+}
+
+bool file_is_named_as_output(const char *path)
+{
+    static const char *const extensions[] = {".json", ".log", ".out", ".tmp", ".txt"};
+    bool is_usual = !strchr(path_base(path), '.');
+    for (size_t at = 0; at < COUNT_OF(extensions); at++)
+        is_usual |= has_extension(path, extensions[at]);
+    return is_usual;
 }
 
 FileKind file_kind_of_path(const char *path)

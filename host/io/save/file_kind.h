@@ -30,4 +30,7 @@ const char *file_kind_name(FileKind kind);
 // Whether a name ends in ".onnx", in any case.
 bool file_is_named_as_model(const char *path);
 
+// Whether a name has no extension, or one that people give to a program's text output, such as ".log".
+bool file_is_named_as_output(const char *path);
+
 #endif

@@ -23,7 +23,11 @@ static bool judge(Leftover *leftover, const char *suffix, const OutputFile *mode
     if (*suffix != '.' || !strchr(path_base(model->label), '.'))
         return false;
     FileKind kind = file_kind_of_path(file->path);
-    return kind == FILE_SIDE || (model->exists && (kind == FILE_JSON || kind == FILE_TEXT) && !strstr(suffix, ".data"));
+    // With no mark, only JSON named as OUTPUT.KIND.json is taken for a side file. OUTPUT.json, a log and a checksum are
+    // the user's own.
+    bool looks_like_side_file =
+        kind == FILE_JSON && strchr(suffix + 1, '.') && strcmp(strrchr(suffix, '.'), ".json") == 0;
+    return kind == FILE_SIDE || (model->exists && looks_like_side_file);
 }
 
 static int compare_leftovers(const void *a, const void *b)
