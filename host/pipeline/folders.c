@@ -5,7 +5,9 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 const char *folders_join(Arena *arena, const char *folder, const char *name, const char *suffix)
@@ -20,9 +22,11 @@ const char *folders_join(Arena *arena, const char *folder, const char *name, con
 
 static const char *under_prefix(Arena *arena, const char *name)
 {
-    char path[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
-        error_fatal(STATUS_USAGE, "cannot find onnxhost's own folders: /proc/self/exe cannot be read");
+    // Unlike /proc/self/exe, this is there in a sandbox that mounts no /proc.
+    const char *started_as = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    char path[PATH_MAX];
+    if (!realpath(started_as, path))
+        error_fatal(STATUS_USAGE, "cannot find onnxhost's own folders: the path that it was started by is gone");
     char *programs = path_folder(path);
     char *prefix = path_folder(programs);
     const char *folder = folders_join(arena, prefix, name, "");

@@ -113,6 +113,17 @@ def test_dev_stderr_in_a_pid_namespace(tmp_path):
     assert json.loads(report)["written"][0]["path"] == "out.onnx"
 
 
+@pytest.mark.usefixtures("source")
+def test_a_pipeline_runs_without_proc(tmp_path):
+    script = """ln -s "$0" link; "$0" --pipeline rocm in.onnx -o with.onnx
+                mount -t tmpfs none /proc; ./link --pipeline rocm in.onnx -o without.onnx"""
+    if b"__asan_init" in HOST.read_bytes():
+        pytest.skip("AddressSanitizer reads its options from /proc")
+    done = in_namespaces(tmp_path, script)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "without.onnx").read_bytes() == (tmp_path / "with.onnx").read_bytes()
+
+
 MOUNT = "mkdir box; touch box/m.onnx; mount --bind box box; {}; mount --bind real.onnx box/m.onnx\n"
 
 
