@@ -40,6 +40,7 @@ __attribute__((constructor)) static void start(void)
 {
     calls = mmap(NULL, sizeof *calls, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     first_process = getpid();
+    (void)signal(SIGINT, SIG_DFL); // a shell has it ignored in tests that run in the background
 }
 
 static const char *setting(const char *name)
