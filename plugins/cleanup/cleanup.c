@@ -6,10 +6,7 @@ int32_t cleanup_bypass(Cleanup *cleanup, oh_node node, oh_value source)
 {
     oh_pass *pass = cleanup->pass;
     oh_value result = oh_output(pass, node, 0);
-    if (!source || !result)
-        return 0;
-    if (oh_is_graph_output(pass, result) && (!oh_producer(pass, source) || oh_is_graph_output(pass, source) ||
-                                             oh_graph_of(pass, source) != oh_graph_of(pass, node)))
+    if (!bypass_saves_node(pass, node, source))
         return 0;
     oh_applied(pass, node, "removed, as its result exists already");
     cleanup_wake(cleanup, result);

@@ -3,6 +3,7 @@
 #define PLUGINS_CLEANUP_CLEANUP_H
 
 #include "lib/annotations.h"
+#include "lib/bypass.h"
 #include "lib/worklist.h"
 
 // Stacks that serve again for each node, so that a large graph does not allocate for each.

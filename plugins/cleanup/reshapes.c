@@ -18,32 +18,6 @@ int32_t cleanup_same_layout(oh_pass *pass, oh_type a, oh_type b)
     return differing == 0 || (differing == 1 && !may_be_empty);
 }
 
-// Whether a Reshape's target means the same for `source` as for its present input.
-static int32_t target_carries_over(oh_pass *pass, oh_node reshape, oh_value source)
-{
-    oh_attribute allowzero = oh_get_attribute(pass, reshape, "allowzero");
-    if (allowzero.kind == OH_ATTRIBUTE_INT && !allowzero.reference && *(const int64_t *)allowzero.items)
-        return 1;
-    oh_value input = oh_input(pass, reshape, 0), target = oh_input(pass, reshape, 1);
-    oh_dim length = oh_dim_of(pass, target, 0);
-    for (int32_t axis = 0; oh_is_number(length) && axis < length.number; axis++) {
-        oh_dim size = oh_known_element(pass, target, axis);
-        int32_t never_zero = oh_is_number(size) ? size.number != 0 : oh_dim_at_most(pass, oh_number(1), size);
-        if (!never_zero && !oh_same_dim(oh_dim_of(pass, input, axis), oh_dim_of(pass, source, axis)))
-            return 0;
-    }
-    return oh_is_number(length);
-}
-
-// Whether two values provably differ in size. A Reshape of unknown target between them hides that they never fit.
-static int32_t sizes_differ(oh_pass *pass, oh_value a, oh_value b)
-{
-    oh_type of_a = oh_type_of(pass, a), of_b = oh_type_of(pass, b);
-    return oh_is_static(pass, of_a) && oh_is_static(pass, of_b) &&
-           !oh_same_dim(oh_dim_product(pass, of_a, 0, oh_type_rank(pass, of_a)),
-                        oh_dim_product(pass, of_b, 0, oh_type_rank(pass, of_b)));
-}
-
 // Gives a Reshape a constant target in place of its own, if its result's shape allows one.
 static int32_t fix_target(Cleanup *cleanup, oh_node reshape)
 {
@@ -63,9 +37,9 @@ static int32_t merge(Cleanup *cleanup, oh_node reshape, oh_value source)
     oh_pass *pass = cleanup->pass;
     if (!oh_input(pass, reshape, 1)) // before opset 5 it is an attribute
         return 0;
-    if (sizes_differ(pass, source, oh_output(pass, reshape, 0)))
+    if (bypass_changes_count(pass, source, oh_output(pass, reshape, 0)))
         return 0;
-    if (!target_carries_over(pass, reshape, source) && !fix_target(cleanup, reshape))
+    if (!bypass_keeps_target(pass, reshape, source) && !fix_target(cleanup, reshape))
         return 0;
     oh_push(pass, &cleanup->released, oh_input(pass, reshape, 0));
     oh_set_input(pass, reshape, 0, source);
