@@ -218,6 +218,16 @@ static void api_infer_output(oh_pass *pass, int32_t index, oh_type handle)
         output_type(session->infer, index, shape_adopt_type(session->shapes, type));
 }
 
+static oh_node api_broken_node(oh_pass *pass, const char **why)
+{
+    if (!ALLOWS(pass, OH_REWRITES_NODES) || !REQUIRE(pass, why, "there is no place for the reason"))
+        return NULL;
+    Text text = {0};
+    Node *node = shape_broken_node(session_of(pass)->shapes, &text);
+    *why = session_keep_text(pass, &text);
+    return (oh_node)node;
+}
+
 void api_add_types(oh_api *api)
 {
     api->type_of = api_type_of;
@@ -236,4 +246,5 @@ void api_add_types(oh_api *api)
     api->known_element = api_known_element;
     api->evaluated = api_evaluated;
     api->infer_output = api_infer_output;
+    api->broken_node = api_broken_node;
 }

@@ -106,14 +106,32 @@ void problems_accept(Shapes *shapes)
     shapes->problems.count = 0;
 }
 
+static bool is_excused(Shapes *shapes, const Node *node)
+{
+    bool may_not_run = shapes->nodes_edited ? is_in_dead_branch(shapes, node) : branch_around(node->graph) != NULL;
+    return may_not_run || node_state(shapes, node)->is_behind_problem;
+}
+
+Node *shape_broken_node(Shapes *shapes, Text *why)
+{
+    shape_settle(shapes);
+    for (size_t index = 0; index < shapes->problems.count; index++) {
+        Node *node = shapes->problems.items[index];
+        if (is_new(shapes, node) && !is_excused(shapes, node)) {
+            describe(shapes, why, node);
+            return node;
+        }
+    }
+    return NULL;
+}
+
 bool problems_check(Shapes *shapes, Error *error)
 {
     for (size_t index = 0; index < shapes->problems.count; index++) {
         Node *node = shapes->problems.items[index];
         if (!is_new(shapes, node))
             continue;
-        bool may_not_run = shapes->nodes_edited ? is_in_dead_branch(shapes, node) : branch_around(node->graph) != NULL;
-        if (may_not_run || node_state(shapes, node)->is_behind_problem) {
+        if (is_excused(shapes, node)) {
             if (tolerate(shapes, node) && !shapes->nodes_edited)
                 VECTOR_PUSH(&shapes->stranded, node);
             continue;

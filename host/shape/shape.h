@@ -71,6 +71,9 @@ void shape_settle(Shapes *shapes);
 // did not have before.
 bool shape_check(Shapes *shapes, Error *error);
 
+// A node for which shape_check() would fail as things stand, with `why` its description and the cause; else NULL.
+Node *shape_broken_node(Shapes *shapes, Text *why);
+
 // Warns of a branch that the passes have left unable to run. Call it after the last one.
 void shape_warn_of_branches(Shapes *shapes);
 

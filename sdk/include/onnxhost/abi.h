@@ -457,6 +457,9 @@ typedef struct oh_api {
     // edit.h
     const char *(*inline_graph)(oh_pass *pass, oh_node node, oh_graph graph);
     const char *(*lower_ir_version)(oh_pass *pass, int64_t version);
+
+    // types.h
+    oh_node (*broken_node)(oh_pass *pass, const char **why);
 #endif
 } oh_api;
 

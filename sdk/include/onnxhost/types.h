@@ -136,4 +136,19 @@ static inline void oh_infer_output(oh_pass *pass, int32_t index, oh_type type)
     pass->api->infer_output(pass, index, type);
 }
 
+#if OH_ABI_LEVEL >= 2
+
+// A node that the pass's edits have left unable to run, with `*why` its description and the cause; NULL if inference
+// finds none. The host blames the plugin for such a node, so a pass that follows a user's instructions asks first.
+// Level: 2.
+// Needs: OH_REWRITES_NODES.
+// Memory: the host owns the string, which lasts until the callback returns.
+// Fails: if `why` is NULL.
+static inline oh_node oh_broken_node(oh_pass *pass, const char **why)
+{
+    return pass->api->broken_node(pass, why);
+}
+
+#endif
+
 #endif
