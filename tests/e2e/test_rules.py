@@ -159,6 +159,31 @@ def test_a_rule_that_changes_a_type_is_named(host):
     outcome.failed(1, "my.rules:1:6: the rule 'bad' is wrong: it would make 'r' float[1,2], not float[2]")
 
 
+@pytest.mark.parametrize("result", ["Gemm(a, b)", "Identity(Gemm(a, b))"])
+def test_a_rule_whose_right_side_cannot_run_is_named(host, result):
+    model = "g (float[2,3,4] a, float[4,5] b) => (float[2,3,5] y) { y = MatMul(a, b) }"
+    outcome = rewrite(host, f"rule flat(any a, any b) {{ y = MatMul(a, b) }} => {{ y = {result} }}", model)
+    outcome.failed(1, "my.rules:1:6: the rule 'flat' is wrong: it leaves a node that cannot run")
+    assert "must have rank 2" in outcome.stderr
+
+
+def test_many_rules_of_one_operator_match_as_few_do(host):
+    numbers = [f"~{n}.1" if n % 2 else n for n in range(1, 301)]
+    rules = "".join(
+        f"rule r{n}(any x) {{ y = Add(Neg(x), {number}, Abs(x)) }} => {{ y = Sub(Abs(x), Sub(x, {number})) }}\n"
+        for n, number in enumerate(numbers, 1)
+    )
+    model = """g (float[2] x) => (float[2] y, float[2] z, float[2] w, float[2] v)
+        <float exact = {300}, float rounded = {299.1}, float other = {0.5}> {
+        n1 = Neg(x) a1 = Abs(x) s1 = Add(exact, n1) y = Add(a1, s1)
+        n2 = Neg(x) a2 = Abs(x) z = Sum(rounded, a2, n2)
+        n3 = Neg(x) a3 = Abs(x) s3 = Add(exact, n3) t3 = Sum(s3) u3 = Sum(t3) v3 = Sum(u3) w = Add(a3, v3)
+        n4 = Neg(x) a4 = Abs(x) v = Sum(other, a4, n4) }"""
+    outcome = rewrite(host, rules, model, "--remarks")
+    assert op_counts(outcome.succeeded()) == {"Sub": 6, "Abs": 4, "Neg": 1, "Sum": 1}
+    assert "r1: expected ~1.1, found 0.5" in outcome.stderr
+
+
 def test_a_long_chain_is_no_cycle(host):
     links = 5000
     nodes = " ".join(f"v{n + 1} = Transpose<perm = [1, 2, 0]>(v{n})" for n in range(links))

@@ -20,8 +20,9 @@ typedef struct Family {
 
 // A node's tag.
 typedef struct Mark {
-    Family *family; // NULL for one of the model's own
-    int32_t reach;  // how far beyond it a change may matter
+    Family *family;   // NULL for one of the model's own
+    const Rule *rule; // that made it
+    int32_t reach;    // how far beyond it a change may matter
 } Mark;
 
 // A value's tag.
@@ -154,7 +155,9 @@ static void rewrite(Rewriter *rewriter)
     replace(match, &rewriter->doomed, &rewriter->made, &rewriter->released);
     const oh_node *made = rewriter->made.data;
     for (size_t index = 0; index < rewriter->made.size / sizeof *made; index++) {
-        mark_of(pass, made[index])->family = family;
+        Mark *mark = mark_of(pass, made[index]);
+        mark->family = family;
+        mark->rule = match->rule;
         worklist_add(&rewriter->fresh, made[index]);
     }
     const oh_value *released = rewriter->released.data;
@@ -177,6 +180,7 @@ static void sweep(Rewriter *rewriter)
 {
     oh_pass *pass = rewriter->pass;
     rewriter->came_close.size = 0;
+    rewriter->changed = false;
     rewriter->is_sweeping = true;
     OH_FOR_EACH_NODE (pass, node, NULL)
         visit(rewriter, node);
@@ -189,6 +193,28 @@ static void sweep(Rewriter *rewriter)
     }
 }
 
+static const Rule *rule_behind(oh_pass *pass, oh_node node)
+{
+    const Mark *mark = node ? oh_tag(pass, node) : NULL;
+    return mark ? mark->rule : NULL;
+}
+
+// The host would blame the plugin for a node that cannot run, but the mistake is in a rule.
+static void check_result(oh_pass *pass)
+{
+    const char *why = NULL;
+    oh_node node = oh_broken_node(pass, &why);
+    const Rule *rule = rule_behind(pass, node);
+    for (int32_t index = 0; node && !rule && index < oh_input_count(pass, node); index++)
+        rule = oh_input(pass, node, index) ? rule_behind(pass, oh_producer(pass, oh_input(pass, node, index))) : NULL;
+    if (rule)
+        source_fail(rule->source, rule->at, "the rule '%s' is wrong: it leaves a node that cannot run: %s", rule->name,
+                    why);
+    else if (node)
+        oh_fail(pass, "a rule is wrong, as they leave a node that cannot run: %s; --remarks shows which were applied",
+                why);
+}
+
 void rules_apply(oh_pass *pass, RuleSet *rules)
 {
     Rewriter *rewriter = oh_alloc(pass, sizeof *rewriter);
@@ -198,15 +224,17 @@ void rules_apply(oh_pass *pass, RuleSet *rules)
     rewriter->match.context = rewriter;
     for (const Rule *rule = rules->first; rule; rule = rule->next)
         rewriter->height = rule->matched->height > rewriter->height ? rule->matched->height : rewriter->height;
-    do {
-        rewriter->changed = false;
-        sweep(rewriter);
-    } while (rewriter->changed && !oh_failed(pass));
+    sweep(rewriter);
+    if (rewriter->changed) {
+        while (rewriter->changed && !oh_failed(pass))
+            sweep(rewriter);
+        check_result(pass);
+    }
 
     const oh_node *close = rewriter->came_close.data;
     for (size_t index = 0; index < rewriter->came_close.size / sizeof *close && !oh_failed(pass); index++) {
         const Rule *rule = match_explain(&rewriter->match, rules, close[index]);
-        if (rule)
-            oh_skipped(pass, close[index], rule->remark_format, rewriter->match.miss.why);
+        if (rule && rule != rule_behind(pass, close[index]))
+            oh_skipped(pass, close[index], rule->remark_format, rewriter->match.why);
     }
 }

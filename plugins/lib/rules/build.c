@@ -1,6 +1,8 @@
 #include "build.h"
 
+#include "lib/calls.h"
 #include "lib/numbers.h"
+#include "meanings.h"
 
 enum {
     MOST_TYPE_VARIABLES = 16
@@ -16,7 +18,8 @@ typedef struct Builder {
     Match *match;
     oh_graph graph;
     oh_buffer *nodes; // NULL in a rehearsal
-    uint64_t done;    // the statements in `made`
+    uint64_t meanings;
+    uint64_t done; // the statements in `made`
     Made made[MOST_NAMES];
 } Builder;
 
@@ -25,6 +28,8 @@ typedef struct Draft {
     const Term *call;
     const Schema *schema;
     int32_t opset, input_count, attribute_count;
+    int32_t expected; // the element type that its reader needs, or 0
+    int64_t axis;
     oh_value inputs[2 * MOST_OPERANDS];
     uint32_t filled; // which of those
     oh_attribute attributes[2 * MOST_OPERANDS];
@@ -94,8 +99,8 @@ static int32_t element_for(const Builder *builder, const Draft *draft, int32_t i
     if (!operand_takes(operand, OH_FLOAT))
         return OH_INT64;
     if (operand->variable == draft->schema->outputs[0].variable &&
-        draft->call == builder->match->rule->made->definition)
-        return element_of_result(builder->match);
+        (draft->expected || draft->call == builder->match->rule->made->definition))
+        return draft->expected;
     return operand_takes(operand, only_element(draft->first)) ? only_element(draft->first) : OH_FLOAT;
 }
 
@@ -116,24 +121,25 @@ static bool add_attribute(Builder *builder, Draft *draft, const char *name)
                 (kind == OH_ATTRIBUTE_INTS || kind == OH_ATTRIBUTE_FLOATS || (kind <= OH_ATTRIBUTE_STRING && !is_list));
     for (int32_t index = 0; index < datum->count; index++)
         fits &= number_to(datum->items[index], element, items, (size_t)index);
-    if (!fits)
+    if (!fits || (kind == OH_ATTRIBUTE_STRING && !meaning_has_word(draft->schema, draft->opset, datum->text)))
         return MISMATCH(match, "at opset %d, '%s' of %s cannot be %s", draft->opset, name, draft->call->text,
                         datum_text(match->pass, datum));
     if (kind == OH_ATTRIBUTE_STRING && builder->nodes)
         *(oh_bytes *)items = (oh_bytes){datum->text, strlen(datum->text)};
     if (strcmp(name, "to") == 0 && kind == OH_ATTRIBUTE_INT)
         draft->target = ELEMENT((uint64_t)number_as_double(datum->items[0]) % 64);
+    if (strcmp(name, "axis") == 0 && kind == OH_ATTRIBUTE_INT)
+        number_as_whole(datum->items[0], &draft->axis);
     draft->attributes[draft->attribute_count++] =
         (oh_attribute){name, kind, kind == OH_ATTRIBUTE_STRING ? 1 : datum->count, builder->nodes ? items : NULL, NULL};
     return true;
 }
 
-// What an opset lacks, it behaves as the default of.
+// What an opset lacks may be left out if the opset behaves that way anyway.
 static bool can_leave_out(Builder *builder, const Draft *draft, const char *name)
 {
     Match *match = builder->match;
-    const SchemaAttribute *later = call_attribute(draft->call, name);
-    bool is_default = later && later->has_default && datum_of_attribute(&later->fallback, &match->wanted) &&
+    bool is_default = meaning_of_missing(draft->call, draft->schema, name, &match->wanted) &&
                       datum_equal(match->pass, &match->wanted, &match->found);
     bool are_unit_steps = strcmp(name, "steps") == 0 || strcmp(name, "dilations") == 0;
     for (int32_t index = 0; index < match->found.count; index++)
@@ -142,15 +148,21 @@ static bool can_leave_out(Builder *builder, const Draft *draft, const char *name
            MISMATCH(match, "at opset %d, %s has no '%s'", draft->opset, draft->call->text, name);
 }
 
+// The rank of a call's first input, if the left side matched that; else -1.
+static int32_t rank_of_data(const Builder *builder, const Draft *draft)
+{
+    const Term *data = draft->call->operands[0];
+    bool is_matched = data->kind == TERM_NAME && data->sort == SORT_TENSOR && data->variable->kind != NAME_MADE;
+    return is_matched ? oh_rank_of(builder->pass, draft->inputs[0]) : -1;
+}
+
 // Negative axes came with opset 11.
 static bool fit_axes(Builder *builder, const Draft *draft, const char *name)
 {
     Datum *axes = &builder->match->found;
     if (*draft->call->domain || draft->opset >= 11 || (strcmp(name, "axis") != 0 && strcmp(name, "axes") != 0))
         return true;
-    const Term *data = draft->call->operands[0];
-    bool is_matched = data->kind == TERM_NAME && data->variable->kind != NAME_MADE;
-    int32_t rank = is_matched ? oh_rank_of(builder->pass, draft->inputs[0]) : -1;
+    int32_t rank = rank_of_data(builder, draft);
     for (Number *axis = axes->items; axis < axes->items + axes->count; axis++) {
         if (axis->whole.number < 0 && rank < 0)
             return MISMATCH(builder->match, "opset %d has no negative axes", draft->opset);
@@ -193,6 +205,19 @@ static bool broadcasts(const Builder *builder, const Draft *draft)
     return true;
 }
 
+// Resize's `roi` and `scales` became optional with opset 13. Before that, an empty tensor stands for none.
+static void fill_gaps(Builder *builder, Draft *draft)
+{
+    if (strcmp(draft->schema->op_type, "Resize") != 0 || draft->schema->since != 11)
+        return;
+    for (int32_t index = 1; index <= 2; index++) {
+        if (draft->filled >> index & 1)
+            continue;
+        oh_value empty = builder->nodes ? oh_small_constant(builder->pass, builder->graph, OH_FLOAT, 0, "", 0) : NULL;
+        add_input(builder, draft, index, (Made){empty, ELEMENT(OH_FLOAT)});
+    }
+}
+
 static bool is_complete(Builder *builder, const Draft *draft)
 {
     const Schema *schema = draft->schema;
@@ -218,6 +243,8 @@ static uint64_t elements_of_result(const Draft *draft)
 {
     if (!draft->schema)
         return 0;
+    if (strcmp(draft->schema->op_type, "ConstantOfShape") == 0)
+        return ELEMENT(OH_FLOAT); // a rule cannot give it a `value`
     const SchemaOperand *output = &draft->schema->outputs[0];
     uint64_t shared = draft->variables[output->variable % MOST_TYPE_VARIABLES];
     return draft->target ? draft->target : shared ? shared : elements_of_operand(output);
@@ -262,22 +289,46 @@ static int32_t opset_for(const Builder *builder, const char *domain)
     return own || !*domain ? own : of_model ? of_model : 1;
 }
 
-static bool make(Builder *builder, const Term *term, Made *made);
+// The element type that an input must have, as far as the inputs before it and the node's reader tell; else 0.
+static int32_t expected_of(const Draft *draft, int32_t index)
+{
+    const SchemaOperand *operand = draft->schema ? schema_input(draft->schema, index) : NULL;
+    if (!operand || !operand->variable || operand->flags & OPERAND_MIXED)
+        return 0;
+    uint64_t shared = draft->variables[operand->variable % MOST_TYPE_VARIABLES];
+    return shared                                                    ? only_element(shared)
+           : operand->variable == draft->schema->outputs[0].variable ? draft->expected
+                                                                     : 0;
+}
+
+static bool is_available(Builder *builder, const Draft *draft)
+{
+    const Term *call = draft->call;
+    if (call->newest)
+        return (draft->schema && !(draft->schema->traits & SCHEMA_DEPRECATED)) ||
+               MISMATCH(builder->match, "opset %d has no %s", draft->opset, call->text);
+    return !oh_function_of(builder->pass, builder->graph) ||
+           !function_exists(builder->pass, call->domain, call->text) ||
+           MISMATCH(builder->match, "a call of %s inside a function might be recursive", call->text);
+}
+
+static bool make(Builder *builder, const Term *term, int32_t expected, Made *made);
 
 // The tensors come first, since the numbers take their types from them.
-static bool make_call(Builder *builder, const Term *call, Made *made)
+static bool make_call(Builder *builder, const Term *call, int32_t expected, Made *made)
 {
-    Draft draft = {.call = call, .opset = opset_for(builder, call->domain)};
+    Draft draft = {.call = call, .opset = opset_for(builder, call->domain), .expected = expected, .axis = 1};
     draft.schema = term_schema(call, draft.opset);
-    if (call->newest && (!draft.schema || draft.schema->traits & SCHEMA_DEPRECATED))
-        return MISMATCH(builder->match, "opset %d has no %s", draft.opset, call->text);
+    if (!is_available(builder, &draft))
+        return false;
     for (int32_t index = 0; index < call->count; index++) {
         if (call->operands[index]->sort != SORT_TENSOR)
             continue;
         Slot slot = slot_of(call, draft.schema, index);
         if (slot.input < 0)
             return MISMATCH(builder->match, "at opset %d, %s has no input '%s'", draft.opset, call->text, slot.name);
-        if (!make(builder, call->operands[index], made) || !add_input(builder, &draft, slot.input, *made))
+        if (!make(builder, call->operands[index], expected_of(&draft, slot.input), made) ||
+            !add_input(builder, &draft, slot.input, *made))
             return false;
     }
     for (int32_t index = 0; index < call->count; index++) {
@@ -286,17 +337,21 @@ static bool make_call(Builder *builder, const Term *call, Made *made)
             !add_datum(builder, &draft, term, slot_of(call, draft.schema, index)))
             return false;
     }
+    if (draft.schema)
+        fill_gaps(builder, &draft);
     if (draft.schema && !is_complete(builder, &draft))
         return false;
+    builder->meanings |= meanings_of(call, draft.schema, draft.axis,
+                                     meaning_flattens(draft.schema) ? rank_of_data(builder, &draft) : -1);
     *made = (Made){builder->nodes ? emit(builder, &draft) : NULL, elements_of_result(&draft)};
     return true;
 }
 
-static bool make(Builder *builder, const Term *term, Made *made)
+static bool make(Builder *builder, const Term *term, int32_t expected, Made *made)
 {
     Match *match = builder->match;
     if (term->kind == TERM_CALL)
-        return make_call(builder, term, made);
+        return make_call(builder, term, expected, made);
     if (term->sort != SORT_TENSOR)
         return evaluate_known(match, term) &&
                make_constant(builder, term, element_of_result(match), term->sort == SORT_NUMBERS, &made->value);
@@ -305,7 +360,7 @@ static bool make(Builder *builder, const Term *term, Made *made)
     if (!(builder->done & variable_bit(variable))) {
         if (variable->kind != NAME_MADE)
             *known = (Made){match->values[variable->index], match_elements(match, match->values[variable->index])};
-        else if (!make(builder, variable->definition, known))
+        else if (!make(builder, variable->definition, expected, known))
             return false;
     }
     builder->done |= variable_bit(variable);
@@ -318,7 +373,10 @@ static bool make_side(Match *match, oh_buffer *nodes, Made *result)
     Builder builder = {
         .pass = match->pass, .match = match, .graph = oh_graph_of(match->pass, match->root), .nodes = nodes};
     match->item_steps = 0;
-    return make(&builder, match->rule->made->definition, result);
+    if (!make(&builder, match->rule->made->definition, element_of_result(match), result))
+        return false;
+    uint64_t difference = nodes || match->rule->reads_opset ? 0 : builder.meanings ^ match->trail.meanings;
+    return !difference || MISMATCH(match, "%s, and the rule does not test 'opset'", meanings_text(difference));
 }
 
 bool build_is_possible(Match *match)
@@ -327,10 +385,11 @@ bool build_is_possible(Match *match)
     return make_side(match, NULL, &result);
 }
 
-oh_value build(Match *match, oh_buffer *nodes)
+oh_value build(Match *match, oh_buffer *nodes, uint64_t *elements)
 {
     Made result = {0};
     if (!make_side(match, nodes, &result))
         oh_misuse(match->pass, "the rule '%s' could be rehearsed, but not made", match->rule->name);
+    *elements = result.elements;
     return result.value;
 }

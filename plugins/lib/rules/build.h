@@ -10,7 +10,8 @@ bool build_is_possible(Match *match);
 // Makes the right side and returns its result. Where that is an operator's, the root becomes that operator, and so
 // keeps its name, its metadata and its output. The nodes that it makes or changes are pushed onto `nodes`, inner ones
 // first.
-oh_value build(Match *match, oh_buffer *nodes);
+// `elements` gets the types that the result may have, which are none if that is not known.
+oh_value build(Match *match, oh_buffer *nodes, uint64_t *elements);
 
 // Makes a node another operator with these inputs and no attributes. It keeps its name, its metadata and its first
 // output.

@@ -76,14 +76,14 @@ static bool equals_wanted(Match *match, const Term *term, const Place *place)
     return datum_equal(match->pass, wanted, &match->found);
 }
 
-static bool mismatch(Match *match, const Term *term, const Place *place)
+static const char *difference(Match *match, const Term *term, const Place *place)
 {
     oh_pass *pass = match->pass;
     const char *expected = term->kind == TERM_NAME ? datum_text(pass, &match->wanted) : term_text(pass, term);
     const char *found = datum_text(pass, &match->found);
     if (strcmp(expected, found) == 0)
         found = oh_format(pass, "its rounding, which ~%s would match", expected);
-    return match_note(match, oh_format(pass, "expected %s%s, found %s", subject(match, place), expected, found));
+    return oh_format(pass, "expected %s%s, found %s", subject(match, place), expected, found);
 }
 
 bool match_data(Match *match, const Term *term, const Place *place)
@@ -101,7 +101,7 @@ bool match_data(Match *match, const Term *term, const Place *place)
     bool has_plain_axes = !place->node || slot_resolve_axes(pass, place->call, place->node, place->slot, &match->found);
     bool is_new = term->kind == TERM_NAME && !(match->trail.bound & variable_bit(term->variable));
     if (is_new ? !bind(match, term->variable, place, has_plain_axes)
-               : !equals_wanted(match, term, place) && !(match_forgives(match) && mismatch(match, term, place)))
+               : !equals_wanted(match, term, place) && !FORGIVE(match, "%s", difference(match, term, place)))
         return false;
     if (term->sort == SORT_NUMBER && place->peers && oh_rank_of(pass, place->value) > 0 && raises_rank(pass, place))
         return FORGIVE(match, "the constant %s, as %s, may raise the rank", term_text(pass, term),
@@ -138,13 +138,17 @@ bool match_defaults(Match *match, const Term *call, oh_node node)
     int32_t input_count = oh_input_count(pass, node);
     for (int32_t index = 0; index < input_count; index++) {
         Slot slot = slot_of_input(call, schema, index);
-        if (oh_input(pass, node, index) && !is_mentioned(call, schema, slot) && !match_default(match, call, node, slot))
+        if (!is_mentioned(call, schema, slot) && slot_is_filled(pass, node, slot) &&
+            !match_default(match, call, node, slot))
             return false;
     }
     const char *name = NULL;
     for (int32_t index = 0; (name = oh_attribute_name(pass, node, index)); index++) {
         // Before opset 7, `broadcast` with no `axis` allowed a part of what is now always allowed.
         if (schema && (strcmp(name, "broadcast") == 0 || strcmp(name, "consumed_inputs") == 0))
+            continue;
+        // A convolution's only repeats the shape of its weight. A pool's is required, and so mentioned.
+        if (schema && strcmp(name, "kernel_shape") == 0)
             continue;
         Slot slot = {name, -1, true, true};
         if (!is_mentioned(call, schema, slot) && !match_default(match, call, node, slot))

@@ -184,6 +184,18 @@ static Number compare(Match *match, const Term *term, int64_t index)
                        term->text[1] == '=');
 }
 
+// Unknown if either is NaN.
+static Number extreme(Match *match, const Term *term, int64_t index)
+{
+    Number a = operand(match, term, 0, index), b = operand(match, term, 1, index);
+    bool wants_least = strcmp(term->text, "min") == 0;
+    if (number_is(number_less(match->pass, a, b, true), 1))
+        return wants_least ? a : b;
+    if (number_is(number_less(match->pass, b, a, true), 1))
+        return wants_least ? b : a;
+    return unknown;
+}
+
 static Number compute(Match *match, const Term *term, int64_t index)
 {
     return number_compute(match->pass, *term->text, operand(match, term, 0, index), operand(match, term, 1, index));
@@ -211,6 +223,8 @@ const Function functions[] = {
     {"range", "NN", 'L', range_item, range_length},
     {"concat", "ll", 'L', concat_item, concat_length},
     {"product", "L", 'N', product, NULL},
+    {"min", "nn", 'n', extreme, NULL},
+    {"max", "nn", 'n', extreme, NULL},
     {"all", "s", 'B', quantify, NULL},
     {"any", "s", 'B', quantify, NULL},
     {"and", "bb", 'b', logic, NULL},

@@ -1,12 +1,19 @@
 // The rules by the operator that they end in, so that a node costs only the rules that can begin at it.
 #include "goal.h"
+#include "sieve.h"
 
 #include <stdlib.h>
+
+enum {
+    LEAST_TO_SIEVE = 16, // rules of one operator; fewer cost less than a look around the node
+    MOST_EXPLAINED = 24, // rules among which a node's nearest miss is sought
+};
 
 typedef struct Head {
     const char *op_type;
     const Rule *rule;
     size_t order;
+    Sieve sieve;
 } Head;
 
 typedef struct Indexer {
@@ -18,7 +25,7 @@ typedef struct Indexer {
 
 static void add_head(Indexer *indexer, const char *op_type)
 {
-    Head head = {op_type, indexer->rule, indexer->heads.size};
+    Head head = {op_type, indexer->rule, indexer->heads.size, sieve_of(indexer->rule)};
     oh_append(indexer->match->pass, &indexer->heads, &head, sizeof head);
 }
 
@@ -80,35 +87,66 @@ static const Head *find_head(const Match *match, RuleSet *rules, const char *op_
     return rules->heads + low;
 }
 
-#define FOR_EACH_HEAD(head, match, rules, node)                                                                        \
-    for (const Head *head = find_head(match, rules, oh_op_type((match)->pass, node), false),                           \
-                    *end = find_head(match, rules, oh_op_type((match)->pass, node), true);                             \
-         head < end; head++)
+// The rules that end in a node's operator.
+typedef struct Candidates {
+    const Head *first, *end;
+    Surroundings around;
+} Candidates;
+
+static void find_candidates(Match *match, RuleSet *rules, oh_node node, Candidates *candidates)
+{
+    const char *op_type = oh_op_type(match->pass, node);
+    candidates->first = find_head(match, rules, op_type, false);
+    candidates->end = find_head(match, rules, op_type, true);
+    candidates->around.is_partial = true;
+    candidates->around.operators = (Operators){0};
+    candidates->around.number_count = 0;
+    if (candidates->end - candidates->first >= LEAST_TO_SIEVE && !match->is_lenient)
+        sieve_look(match->pass, node, &candidates->around);
+}
 
 bool match_node(Match *match, RuleSet *rules, oh_node node)
 {
+    Candidates candidates;
+    find_candidates(match, rules, node, &candidates);
     match->is_explaining = match->came_close = false;
-    FOR_EACH_HEAD(head, match, rules, node)
-    if (match_rule(match, head->rule, node))
-        return true;
+    for (const Head *head = candidates.first; head < candidates.end; head++) {
+        if (!sieve_passes_operators(&head->sieve, &candidates.around))
+            continue;
+        if (!sieve_passes_number(&head->sieve, &candidates.around))
+            match->came_close = true;
+        else if (match_rule(match, head->rule, node))
+            return true;
+    }
     return false;
+}
+
+static bool is_nearer(struct NearMiss miss, struct NearMiss best)
+{
+    return miss.first && (miss.node_count > best.node_count ||
+                          (miss.node_count == best.node_count && miss.mismatches < best.mismatches));
 }
 
 const Rule *match_explain(Match *match, RuleSet *rules, oh_node node)
 {
+    Candidates candidates;
+    find_candidates(match, rules, node, &candidates);
     const Rule *nearest = NULL;
     struct NearMiss best = {0};
+    int32_t tried = 0;
     match->is_explaining = true;
-    FOR_EACH_HEAD(head, match, rules, node)
-    {
-        const struct NearMiss *miss = &match->miss;
-        if (!match_rule(match, head->rule, node) && miss->why &&
-            (miss->node_count > best.node_count ||
-             (miss->node_count == best.node_count && miss->mismatches < best.mismatches))) {
+    match->told_mismatch = 0;
+    for (const Head *head = candidates.first; head < candidates.end && tried < MOST_EXPLAINED; head++) {
+        if (!sieve_passes_operators(&head->sieve, &candidates.around))
+            continue;
+        tried++;
+        if (!match_rule(match, head->rule, node) && is_nearer(match->miss, best)) {
             nearest = head->rule;
-            best = *miss;
+            best = match->miss;
         }
     }
-    match->miss = best;
+    match->told_mismatch = best.first;
+    if (nearest)
+        match_rule(match, nearest, node);
     return nearest;
 }

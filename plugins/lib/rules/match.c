@@ -1,17 +1,16 @@
 // Matching operators, names and alternatives.
 #include "goal.h"
 #include "lib/numbers.h"
+#include "meanings.h"
 
 bool match_forgives(Match *match)
 {
     match->came_close = true;
-    return match->is_explaining && match->trail.mismatches + 1 < match->miss.mismatches;
-}
-
-bool match_note(Match *match, const char *why)
-{
+    if (!match->is_explaining || match->trail.mismatches + 1 >= match->miss.mismatches)
+        return false;
+    match->mismatch_count++;
     if (!match->trail.mismatches++)
-        match->first_mismatch = why;
+        match->first_mismatch = match->mismatch_count;
     return true;
 }
 
@@ -97,6 +96,9 @@ static bool match_call(Match *match, const Term *call, oh_value value, const Goa
         return false;
     if (call->is_group)
         return match_group(match, call, node, next);
+    bool flattens = meaning_flattens(schema);
+    match->trail.meanings |= meanings_of(call, schema, flattens ? oh_attribute_int(pass, node, "axis", 1) : 0,
+                                         flattens ? oh_rank_of(pass, oh_input(pass, node, 0)) : -1);
     Operands operands = {{match_operands, next}, call, schema, node, 0};
     return match_add(match, node) && proceed(match, &operands.goal);
 }
@@ -180,14 +182,15 @@ bool match_rule(Match *match, const Rule *rule, oh_node node)
     match->rule = rule;
     match->root = node;
     match->trail = (Trail){0};
-    match->steps = match->item_steps = 0;
+    match->steps = match->item_steps = match->mismatch_count = 0;
     match->miss = (struct NearMiss){.mismatches = MOST_FORGIVEN_MISMATCHES + 1};
     oh_value result = oh_output(match->pass, node, 0);
     if (result && match_name(match, rule->matched, result, &(Goal){finish, NULL}))
         return true;
     if (match->steps > MOST_MATCH_STEPS) {
         match->came_close = true;
-        match->miss = (struct NearMiss){"gave up, as there are too many ways to match", 1, MOST_MATCHED};
+        match->miss = (struct NearMiss){-1, 1, MOST_MATCHED};
+        match->why = "gave up, as there are too many ways to match";
     }
     return false;
 }

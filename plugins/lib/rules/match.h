@@ -14,7 +14,7 @@ enum {
 
 // What backtracking takes back.
 typedef struct Trail {
-    uint64_t bound;
+    uint64_t bound, meanings; // see meanings.h
     int32_t node_count, mismatches;
 } Trail;
 
@@ -37,9 +37,11 @@ typedef struct Match {
 
     bool came_close; // whether an attempt failed for another reason than an operator
     bool is_explaining;
-    const char *first_mismatch;
+    // Mismatches are numbered as they are met. Words take memory, so only the one that is told gets any, in a last try.
+    int32_t mismatch_count, first_mismatch, told_mismatch;
+    const char *why;
     struct NearMiss {
-        const char *why;
+        int32_t first; // its first mismatch; 0 if there is no near miss
         int32_t mismatches, node_count;
     } miss;
 
@@ -54,17 +56,18 @@ typedef struct Match {
 // Tries the rules that can begin at a node, in their order. If one matches, `match` holds it.
 bool match_node(Match *match, RuleSet *rules, oh_node node);
 
-// The rule that came nearest to matching at a node, with `match->miss.why` the first mismatch; NULL if none came near.
+// The rule that came nearest to matching at a node, with `match->why` the first mismatch; NULL if none came near.
 const Rule *match_explain(Match *match, RuleSet *rules, oh_node node);
 
 // The tensor that a name of the rule stands for; NULL if it has no such name or the match does not include it.
 oh_value match_value(const Match *match, const char *name);
 
 // Notes a mismatch that leaves the operators right. It is false, unless the match goes on to explain a near miss.
-#define FORGIVE(match, ...) (match_forgives(match) && match_note(match, oh_format((match)->pass, __VA_ARGS__)))
+#define FORGIVE(match, ...)                                                                                            \
+    (match_forgives(match) &&                                                                                          \
+     ((match)->mismatch_count != (match)->told_mismatch || ((match)->why = oh_format((match)->pass, __VA_ARGS__))))
 #define MISMATCH(match, ...) ((void)FORGIVE(match, __VA_ARGS__), false)
 bool match_forgives(Match *match);
-bool match_note(Match *match, const char *why);
 
 // elements.c: sets of element types, with a bit for each and bit 0 for what is no tensor. The types that a value may
 // have, given the nodes of the match; those that an operand takes; and a set's only member, or 0.

@@ -2,6 +2,7 @@
 
 #include "build.h"
 #include "lib/annotations.h"
+#include "lib/calls.h"
 
 static int32_t count_reads(oh_pass *pass, oh_node node, oh_value value)
 {
@@ -76,6 +77,9 @@ bool replace_is_possible(Match *match)
         if (is_same && needs_identity(pass, match->root, input))
             return MISMATCH(match, "its output's name is part of a graph's interface");
     }
+    for (int32_t index = 0; index < match->rule->variable_count; index++)
+        if (match->rule->kept >> index & 1 && value_may_be_left_out(pass, match->values[index]))
+            return MISMATCH(match, "a call of this function leaves out '%s'", oh_name(pass, match->values[index]));
     return build_is_possible(match);
 }
 
@@ -106,11 +110,16 @@ void replace(Match *match, const Doomed *doomed, oh_buffer *made, oh_buffer *rel
     oh_type before = oh_type_of(pass, old);
     for (int32_t index = 0; index < doomed->count; index++)
         oh_push_operands(pass, released, doomed->nodes[index]);
-    oh_value result = build(match, made);
+    uint64_t old_elements = match_elements(match, old), new_elements = 0;
+    oh_value result = build(match, made, &new_elements);
     oh_type after = oh_type_of(pass, result);
     if (types_conflict(pass, before, after)) {
         source_fail(match->rule->source, match->rule->at, "the rule '%s' is wrong: it would make '%.100s' %s, not %s",
                     match->rule->name, oh_name(pass, old), oh_type_text(pass, after), oh_type_text(pass, before));
+    } else if (new_elements && !(new_elements & old_elements)) {
+        source_fail(match->rule->source, match->rule->at,
+                    "the rule '%s' is wrong: it would change the type of '%.100s'", match->rule->name,
+                    oh_name(pass, old));
     } else if (result != old && needs_identity(pass, root, result)) {
         build_in_place(pass, root, "", "Identity", 1, &result);
         oh_push(pass, made, root);

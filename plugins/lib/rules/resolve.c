@@ -185,6 +185,7 @@ static bool resolve_function(Resolver *resolver, Term *term)
     for (int32_t index = 0; index < count; index++)
         if (!resolve_expression(resolver, term->operands[index]))
             return false;
+    resolver->rule->reads_opset |= strcmp(term->text, "opset") == 0;
     bool is_equation = strcmp(term->text, "==") == 0 || strcmp(term->text, "!=") == 0;
     term->sort = SORT_TRUTH;
     if (is_equation && term->operands[0]->sort == SORT_TEXT)

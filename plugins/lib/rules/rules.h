@@ -2,6 +2,8 @@
 //
 //     scan.c, parse.c, resolve.c   text to a checked tree (syntax.h)
 //     slots.c                      where an operand lives at a node's opset, and what an absent one means
+//     meanings.c                   what an operator meant at an older opset
+//     index.c, sieve.c             which rules are worth trying at a node
 //     match.c, group.c             the one matcher (match.h), and lenient.c for finding rather than rewriting
 //     elements.c                   the element types that a match implies
 //     evaluate.c                   conditions and computed attributes

@@ -1,6 +1,7 @@
 #include "slots.h"
 
 #include "lib/numbers.h"
+#include "meanings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,8 +77,13 @@ Slot slot_of(const Term *call, const Schema *schema, int32_t operand)
 
 oh_tensor known_tensor(oh_pass *pass, oh_value value)
 {
+    static const char evaluated; // oh_evaluated() makes a new tensor each time
+    const void *key[] = {&evaluated, value};
     oh_tensor tensor = oh_constant(pass, value);
-    return tensor ? tensor : oh_evaluated(pass, value);
+    tensor = tensor ? tensor : oh_recall(pass, (const void *)key, sizeof key);
+    if (!tensor && (tensor = oh_evaluated(pass, value)))
+        oh_remember(pass, (const void *)key, sizeof key, (void *)tensor);
+    return tensor;
 }
 
 static bool fill(Datum *datum, bool is_list, int32_t element, const void *data, size_t count)
@@ -120,7 +126,13 @@ bool datum_of_value(oh_pass *pass, oh_value value, Datum *datum)
 
 bool slot_is_filled(oh_pass *pass, oh_node node, Slot slot)
 {
-    return slot.is_attribute ? oh_has_attribute(pass, node, slot.name) : oh_input(pass, node, slot.input) != NULL;
+    if (slot.is_attribute)
+        return oh_has_attribute(pass, node, slot.name);
+    oh_value value = oh_input(pass, node, slot.input);
+    if (!value || !slot.input || !oh_is_op(pass, node, "Resize"))
+        return value != NULL;
+    oh_type type = oh_type_of(pass, value); // an empty tensor stands for none
+    return oh_type_rank(pass, type) != 1 || !oh_same_dim(oh_type_dim(pass, type, 0), oh_number(0));
 }
 
 // The list first, first + step and so on. A negative count is an unknown one.
@@ -166,21 +178,28 @@ static bool kernel_of_weight(oh_pass *pass, oh_type weight, Datum *datum)
 {
     if (!count_up(datum, oh_type_rank(pass, weight) - 2, 0, 0))
         return false;
-    for (int32_t axis = 0; axis < datum->count; axis++)
+    bool is_fixed = true;
+    for (int32_t axis = 0; axis < datum->count; axis++) {
         datum->items[axis].whole = oh_type_dim(pass, weight, axis + 2);
-    return oh_is_static(pass, weight);
+        is_fixed &= number_is_fixed(datum->items[axis]);
+    }
+    return is_fixed;
 }
 
 static bool window_default(oh_pass *pass, const Term *call, oh_node node, const char *name, Datum *datum)
 {
+    oh_value weight = oh_input(pass, node, is(call->text, "QLinearConv") ? 3 : 1);
     int64_t spatial = oh_rank_of(pass, oh_input(pass, node, 0)) - 2;
+    if (spatial < 0 && oh_has_attribute(pass, node, "kernel_shape"))
+        spatial = oh_get_attribute(pass, node, "kernel_shape").count;
+    if (spatial <= 0)
+        spatial = oh_rank_of(pass, weight) - 2;
     if (is(name, "strides") || is(name, "dilations") || is(name, "output_padding"))
         return count_up(datum, spatial, !is(name, "output_padding"), 0);
     if (is(name, "pads"))
         return (!call_attribute(call, "auto_pad") ||
                 (read_named(pass, call, node, "auto_pad", datum) && is(datum->text, "NOTSET"))) &&
                count_up(datum, 2 * spatial, 0, 0);
-    oh_value weight = oh_input(pass, node, is(call->text, "QLinearConv") ? 3 : 1);
     return is(name, "kernel_shape") && kernel_of_weight(pass, oh_type_of(pass, weight), datum);
 }
 
@@ -202,6 +221,8 @@ static bool worded_default(oh_pass *pass, const Term *call, oh_node node, const 
         return count_up(datum, rank, 0, 1);
     if (is(call->text, "Shape") && is(name, "end"))
         return rank >= 0 && single(datum, number_whole(rank));
+    if (is(call->text, "Trilu") || is(name, "training_mode"))
+        return single(datum, number_whole(0));
     return call_attribute(call, "kernel_shape") && window_default(pass, call, node, name, datum);
 }
 
@@ -213,10 +234,13 @@ bool slot_default(oh_pass *pass, const Term *call, oh_node node, Slot slot, Datu
     // Clip's attributes end at the largest float, but its inputs at the largest number of their own type.
     if (is(call->text, "Clip") && !slot.is_attribute)
         return false;
-    const SchemaAttribute *attribute =
-        slot.is_attribute ? schema_attribute(schema, slot.name) : call_attribute(call, slot.name);
+    if (is(call->text, "DFT") && is(slot.name, "axis") && !slot.is_attribute)
+        return single(datum, number_whole(-2)); // it changed as it became an input
+    const SchemaAttribute *attribute = slot.is_attribute ? schema_attribute(schema, slot.name) : NULL;
     if (attribute && attribute->has_default)
         return datum_of_attribute(&attribute->fallback, datum);
+    if (!slot.is_attribute && meaning_of_missing(call, schema, slot.name, datum))
+        return true;
     return worded_default(pass, call, node, slot.name, datum);
 }
 

@@ -93,6 +93,7 @@ typedef struct Rule {
     const Variable *matched, *made; // the last statement of each side
     Term **conditions;
     int32_t condition_count;
+    bool reads_opset;
     uint64_t kept; // the tensors of the left side that the right side reads
     struct Rule *next;
 } Rule;
