@@ -114,7 +114,7 @@ def test_an_empty_file_and_an_earlier_result_give_way(host, folder, writer):
 
 @pytest.mark.parametrize("writer", ["report", "text"])
 def test_text_replaces_an_old_log_but_no_source_or_list(host, folder, writer):
-    kept = {"notes.md": "# Notes", "export.py": "import torch", "labels.json": '[\n "cat"]', "sizes.json": "[1, 2]"}
+    kept = {"notes.md": "# Notes", "export.py": "import torch", "labels.json": '[\n "cat"]', "sizes.json": "[1]"}
     for name, text in kept.items():
         (folder / name).write_text(text)
         assert_refused(host, writer, name)

@@ -45,13 +45,13 @@ static bool has_key(const char *json, const char *quoted)
     return false;
 }
 
-// A log's lines may start with a bracket too, but not with a string, an object or a list of numbers in it.
+// A log's lines may start with a bracket too, but seldom with a string, an object or just numbers in it.
 static bool starts_as_array(const char *text)
 {
     if (*text != '[')
         return false;
     char next = text[1 + strspn(text + 1, " \t\r\n0123456789+-.eE")];
-    return next && strchr("\"{[,", next);
+    return next && strchr("\"{[],", next);
 }
 
 static FileKind kind_of_text(const char *text)
