@@ -4,6 +4,7 @@
 #include "lib/rules/syntax.h"
 
 #include <glob.h>
+#include <unistd.h>
 
 enum {
     MOST_FILE_BYTES = 1 << 20

@@ -35,7 +35,6 @@ TITLES = {
     "helpers/buffers.h": "Helpers: buffers",
     "helpers/shapes.h": "Helpers: shapes",
     "helpers/params.h": "Helpers: parameters",
-    "helpers/files.h": "Helpers: data files",
     "helpers/messages.h": "Helpers: messages",
     "transpose.h": "Transposing a weight",
     "abi.h": "Structures and constants",

@@ -51,24 +51,18 @@ FINDER = """
 
 static void find(oh_pass *pass)
 {
-    const char *names[] = {"rules/mine.rules", "rocm.json", "absent.rules"};
-    for (int index = 0; index < 3; index++) {
-        const char *path = oh_find_data_file(pass, names[index]);
-        oh_warn(pass, NULL, "%s", path ? path : "none");
-    }
+    for (int index = 0; oh_data_folder(pass, index); index++)
+        oh_warn(pass, NULL, "%s", oh_data_folder(pass, index));
 }
 
 OH_PLUGIN(.name = "find", .summary = "Find", .check = find, .run = find)
 """
 
 
-def test_data_file_is_found_in_the_first_folder_that_has_it(host, build_plugin, tmp_path):
-    for folder in ("second", "third"):
-        (tmp_path / folder / "rules").mkdir(parents=True)
-        (tmp_path / folder / "rules/mine.rules").touch()
-    environment = {"ONNXHOST_PIPELINE_PATH": "first:second:third"}
+def test_data_folders_are_those_of_the_path_and_then_the_hosts(host, build_plugin):
+    environment = {"ONNXHOST_PIPELINE_PATH": "first:second"}
     outcome = host.run(MODEL, ["find"], "--load", build_plugin(FINDER, "find"), env=environment)
-    found = ["second/rules/mine.rules", BUILD / "share/onnxhost/pipelines/rocm.json", "none"]
+    found = ["first", "second", BUILD / "share/onnxhost/pipelines"]
     assert outcome.report["warnings"] == [f"find: {path}" for path in found]
 
 

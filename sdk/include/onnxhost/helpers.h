@@ -6,7 +6,6 @@
 #include "helpers/buffers.h"
 #include "helpers/building.h"
 #include "helpers/erasing.h"
-#include "helpers/files.h"
 #include "helpers/messages.h"
 #include "helpers/operators.h"
 #include "helpers/params.h"

@@ -124,7 +124,7 @@ static inline int32_t oh_name_distance(oh_pass *pass, const char *a, const char 
 #if OH_ABI_LEVEL >= 2
 
 // One of the folders where pipelines and their data files are looked for, in the order of the search: those of
-// ONNXHOST_PIPELINE_PATH, then the host's own. NULL past the last. oh_find_data_file() searches them.
+// ONNXHOST_PIPELINE_PATH, then the host's own. NULL past the last.
 // Level: 2.
 // Memory: the host owns the string, which lasts until the callback returns.
 // Fails: on a negative index, or in a shape rule.
