@@ -7,7 +7,8 @@
 //     match.c, group.c             the one matcher (match.h), and lenient.c for finding rather than rewriting
 //     elements.c                   the element types that a match implies
 //     evaluate.c                   conditions and computed attributes
-//     build.c, replace.c           a rule's right side, and putting it in the left side's place
+//     build.c, draft.c             a rule's right side, and each of its nodes as the opset has it
+//     replace.c                    putting it in the left side's place
 //     apply.c                      the sweeps and the worklists
 #ifndef LIB_RULES_RULES_H
 #define LIB_RULES_RULES_H
