@@ -36,16 +36,32 @@ static void keep_selection(oh_pass *pass, const Selection *selection)
     oh_keep(pass, kept.data, kept.size);
 }
 
+// How many nodes a rule selects. One that was given before adds none.
+static size_t add_selected(oh_pass *pass, Sets *sets, const oh_setting *rule, Selection *selection)
+{
+    oh_buffer key = {0};
+    for (int32_t index = 0; index < rule->count; index++)
+        oh_push(pass, &key, sets_find(sets, rule->items[index]));
+    oh_push(pass, &key, NULL);
+    size_t *count = oh_recall(pass, key.data, key.size);
+    if (!count) {
+        oh_buffer selected = rule_select(sets, pass, rule);
+        oh_append(pass, &selection->nodes, selected.data, selected.size);
+        count = oh_alloc(pass, sizeof *count);
+        *count = selected.size / sizeof(oh_node);
+        oh_remember(pass, key.data, key.size, count);
+    }
+    return *count;
+}
+
 static void apply_rule(oh_pass *pass, Sets *sets, const oh_setting *rule, Selection *selection)
 {
-    oh_buffer selected = rule_select(sets, pass, rule);
-    size_t count = selected.size / sizeof(oh_node);
+    size_t count = add_selected(pass, sets, rule, selection);
     if (count)
         oh_applied(pass, NULL, "the rule {%s} selects %zu %s", rule_text(pass, rule), count,
                    count == 1 ? "node" : "nodes");
     else
         oh_skipped(pass, NULL, "the rule {%s} selects nothing", rule_text(pass, rule));
-    oh_append(pass, &selection->nodes, selected.data, selected.size);
 }
 
 static int compare_names(const void *a, const void *b)
