@@ -1,4 +1,5 @@
 // Sequences and optional values whose contents the graph shows give way to those contents. Few back ends have either.
+#include "lib/calls.h"
 #include "variadic.h"
 
 enum {
@@ -178,8 +179,7 @@ static bool find_content(oh_pass *pass, oh_node reader, oh_value *content)
     oh_node optional = variadic_maker(pass, value, "Optional");
     int32_t kind = oh_type_kind(pass, oh_type_of(pass, value));
     *content = optional ? oh_input(pass, optional, 0) : value;
-    // In a function, an input that the caller leaves out is absent.
-    if (*content && oh_function_of(pass, oh_graph_of(pass, reader)) && oh_is_graph_input(pass, *content))
+    if (*content && value_may_be_left_out(pass, *content))
         return false;
     return optional || !value || kind == OH_TENSOR_TYPE || kind == OH_SEQUENCE_TYPE;
 }
