@@ -101,6 +101,9 @@ bool producer_holds(const Producer *producer, const Tensor *source);
 // Whether reading it involves nothing large. A small tensor may be a reduction of a whole weight.
 bool tensor_is_cheap(const Tensor *tensor);
 
+// Whether the same holds for reading a few of its bytes.
+bool tensor_is_cheap_to_sample(const Tensor *tensor);
+
 // Makes a produced tensor now, and keeps its bytes for as long as the model, off the heap if they are many.
 bool tensor_store(Model *model, const Tensor *tensor, Error *error);
 

@@ -31,6 +31,23 @@ bool tensor_is_cheap(const Tensor *tensor)
     return tensor->largest <= LARGEST_CHEAP;
 }
 
+// The recursion follows only sources that are pulled, of which there are at most LIMIT_PULLS.
+bool tensor_is_cheap_to_sample(const Tensor *tensor)
+{
+    if (tensor->storage != STORAGE_PRODUCER || tensor_is_cheap(tensor))
+        return true;
+    const Producer *producer = tensor->producer;
+    if (producer->unit > LARGEST_CHEAP || tensor->size <= LARGEST_SETTLED) // the latter is made whole
+        return false;
+    for (size_t at = 0; at < producer->source_count; at++) {
+        const Tensor *source = producer->sources[at];
+        bool is_held = source->storage != STORAGE_RAW && producer_holds(producer, source);
+        if (is_held ? !tensor_is_cheap(source) : !tensor_is_cheap_to_sample(source))
+            return false;
+    }
+    return true;
+}
+
 static void release_scratch(void *scratch)
 {
     scratch_free(scratch);

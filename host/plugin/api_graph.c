@@ -150,6 +150,15 @@ static oh_node api_next_node(oh_pass *pass, oh_walk *walk)
     return (oh_node)node;
 }
 
+static int32_t api_has_hidden_nodes(oh_pass *pass)
+{
+    const Model *model = THE_MODEL(pass);
+    for (size_t index = 0; model && index < model->functions.count; index++)
+        if (model->functions.items[index]->has_encoded_nodes && !model->functions.items[index]->body->object.erased)
+            return 1;
+    return model && model->has_training_nodes;
+}
+
 static int32_t api_is_alive(oh_pass *pass, oh_object handle)
 {
     const Object *object = handle ? AS_OBJECT(pass, handle, ACCEPT_ANY | ACCEPT_STALE) : NULL;
@@ -324,6 +333,7 @@ void api_add_graph(oh_api *api)
     api->get_uses = api_get_uses;
     api->is_graph_input = api_is_graph_input;
     api->is_graph_output = api_is_graph_output;
+    api->has_hidden_nodes = api_has_hidden_nodes;
     api->find_value = api_find_value;
     api->removed_by = api_removed_by;
 }

@@ -46,6 +46,12 @@ static void api_read_tensor(oh_pass *pass, oh_tensor handle, uint64_t offset, ui
         readings_read(&session->readings, tensor, offset, size, out, session->error);
 }
 
+static int32_t api_is_cheap_to_sample(oh_pass *pass, oh_tensor handle)
+{
+    const Tensor *tensor = AS_TENSOR(pass, handle);
+    return tensor && tensor_is_cheap_to_sample(tensor);
+}
+
 static oh_bytes api_tensor_string(oh_pass *pass, oh_tensor handle, int64_t index)
 {
     const Tensor *tensor = AS_READABLE(pass, handle);
@@ -194,6 +200,7 @@ void api_add_tensors(oh_api *api)
     api->initializer = api_initializer;
     api->tensor_size = api_tensor_size;
     api->read_tensor = api_read_tensor;
+    api->is_cheap_to_sample = api_is_cheap_to_sample;
     api->tensor_string = api_tensor_string;
     api->sparse_parts = api_sparse_parts;
     api->make_tensor = api_make_tensor;

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_READINGS = 8
+    MOST_READINGS = 8,
+    SMALLEST_TRAILED = 64 << 10, // bytes
 };
 
 typedef struct Reading {
@@ -36,10 +37,18 @@ static void make_room(Readings *readings)
         finish(take(readings, 0));
 }
 
+static bool read_stored(Readings *readings, const Tensor *tensor, uint64_t offset, uint64_t size, void *out,
+                        Error *error)
+{
+    if (tensor->storage == STORAGE_RAW && tensor->size >= SMALLEST_TRAILED)
+        trail_extend(&readings->trail, tensor->file, (Bytes){tensor->bytes + offset, size});
+    return tensor_read(tensor, offset, size, out, error);
+}
+
 bool readings_read(Readings *readings, const Tensor *tensor, uint64_t offset, uint64_t size, void *out, Error *error)
 {
     if (tensor->storage != STORAGE_PRODUCER)
-        return tensor_read(tensor, offset, size, out, error);
+        return read_stored(readings, tensor, offset, size, out, error);
     size_t index = 0;
     while (index < readings->list.count && readings->list.items[index].open.producer != tensor->producer)
         index++;

@@ -4,10 +4,12 @@
 #define HOST_PLUGIN_READING_H
 
 #include "ir/tensor_read.h"
+#include "support/mapping.h"
 
 // A zeroed one is empty.
 typedef struct Readings {
     VECTOR(struct Reading) list; // the one that was read last comes last
+    Trail trail;                 // over stored tensors, so that reading all weights does not keep them resident
 } Readings;
 
 // As tensor_read().

@@ -186,7 +186,8 @@ oh_tensor contents_original(Contents *contents, oh_tensor tensor)
 {
     oh_pass *pass = contents->pass;
     int32_t element = oh_element_of(pass, tensor);
-    if (!element || element > OH_FLOAT6E3M2 || oh_sparse_parts(pass, tensor, NULL, NULL))
+    if (!element || element > OH_FLOAT6E3M2 || oh_sparse_parts(pass, tensor, NULL, NULL) ||
+        !oh_is_cheap_to_sample(pass, tensor))
         return tensor;
     Branch *branch = branch_by_type(contents, tensor);
     if (branch->first == tensor || !oh_tensor_size(pass, tensor))

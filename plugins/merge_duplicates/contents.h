@@ -9,7 +9,8 @@ typedef struct Contents Contents;
 // Starts from what earlier runs of the pass learnt. It takes the tags of tensors.
 Contents *contents_new(oh_pass *pass);
 
-// The first tensor given that equals this one, which may be itself. A sparse tensor equals no other.
+// The first tensor given that equals this one, which may be itself. One that is sparse or dear to sample equals no
+// other.
 oh_tensor contents_original(Contents *contents, oh_tensor tensor);
 
 // Leaves what was learnt of large tensors to the next run, so that no round of a pipeline reads them again.

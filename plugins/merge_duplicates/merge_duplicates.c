@@ -6,6 +6,7 @@
 // as their tag, until a merge gives that input more readers.
 #include "purity.h"
 #include "signature.h"
+#include "unused.h"
 #include "weights.h"
 
 #include "lib/annotations.h"
@@ -151,6 +152,7 @@ static void run(oh_pass *pass)
 {
     Signature signature = {.pass = pass, .contents = contents_new(pass)};
     oh_buffer scratch = {0};
+    unused_remove(pass);
     weights_merge(pass, signature.contents);
     purity_find(pass);
     OH_FOR_EACH_GRAPH (pass, graph)
@@ -159,5 +161,6 @@ static void run(oh_pass *pass)
     contents_keep(signature.contents);
 }
 
-OH_PLUGIN(.name = "merge_duplicates", .summary = "Merge equal nodes and equal weights", .version = "1.0",
-          .effects = OH_REWRITES_NODES, .run = run)
+OH_PLUGIN(.name = "merge_duplicates",
+          .summary = "Merge equal nodes and weights, and remove unused functions and imports", .version = "1.0",
+          .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET, .run = run)

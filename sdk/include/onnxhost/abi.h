@@ -460,6 +460,12 @@ typedef struct oh_api {
 
     // types.h
     oh_node (*broken_node)(oh_pass *pass, const char **why);
+
+    // graph.h
+    int32_t (*has_hidden_nodes)(oh_pass *pass);
+
+    // tensors.h
+    int32_t (*is_cheap_to_sample)(oh_pass *pass, oh_tensor tensor);
 #endif
 } oh_api;
 

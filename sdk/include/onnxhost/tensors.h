@@ -95,4 +95,17 @@ static inline oh_tensor oh_produce_tensor(oh_pass *pass, int32_t element, int32_
     return pass->api->produce_tensor(pass, element, rank, sizes, producer);
 }
 
+#if OH_ABI_LEVEL >= 2
+
+// Whether a few of a tensor's bytes can be read without making much else. That is false where a producer must first
+// make or scan a large tensor, as a reduction of a weight does.
+// Level: 2.
+// Fails: on a bad handle.
+static inline int32_t oh_is_cheap_to_sample(oh_pass *pass, oh_tensor tensor)
+{
+    return pass->api->is_cheap_to_sample(pass, tensor);
+}
+
+#endif
+
 #endif
