@@ -2,6 +2,10 @@
 // go first, because as readers they would stand in the way of the rest.
 #include "cleanup.h"
 
+enum {
+    MOST_ABSORBED_BYTES = 64
+};
+
 int32_t cleanup_bypass(Cleanup *cleanup, oh_node node, oh_value source)
 {
     oh_pass *pass = cleanup->pass;
@@ -43,13 +47,33 @@ static int32_t is_idle_cast(oh_pass *pass, oh_node cast)
     return element && element <= OH_BFLOAT16 && element == oh_element_of(pass, oh_output(pass, cast, 0));
 }
 
+// An output needs a node to make it. If that copies a small constant, it can as well be a Constant, which
+// runtimes do not run. Until opset 9 a Constant has only floats.
+static void absorb_constant(Cleanup *cleanup, oh_node identity)
+{
+    oh_pass *pass = cleanup->pass;
+    oh_value source = oh_input(pass, identity, 0);
+    oh_tensor tensor = oh_constant(pass, source);
+    if (!tensor || oh_tensor_size(pass, tensor) > MOST_ABSORBED_BYTES || oh_node_opset(pass, identity) < 9 ||
+        oh_element_of(pass, tensor) >= OH_BFLOAT16 || oh_element_of(pass, tensor) == OH_STRING ||
+        oh_sparse_parts(pass, tensor, NULL, NULL) || value_is_annotated(pass, source))
+        return;
+    oh_applied(pass, identity, "became the Constant that it copied");
+    oh_set_operator(pass, identity, "", "Constant", NULL);
+    oh_set_input(pass, identity, 0, NULL);
+    oh_set_items(pass, identity, "value", OH_ATTRIBUTE_TENSOR, 1, (const void *)&tensor);
+    oh_push(pass, &cleanup->released, source);
+    cleanup_release(cleanup);
+}
+
 static void run(oh_pass *pass)
 {
     Cleanup cleanup = {.pass = pass, .work.pass = pass};
     OH_FOR_EACH_GRAPH (pass, graph)
         erase_dead(&cleanup, graph);
     OH_FOR_EACH_NODE (pass, identity, "Identity")
-        cleanup_bypass(&cleanup, identity, oh_input(pass, identity, 0));
+        if (!cleanup_bypass(&cleanup, identity, oh_input(pass, identity, 0)))
+            absorb_constant(&cleanup, identity);
     OH_FOR_EACH_NODE (pass, cast, "Cast")
         if (is_idle_cast(pass, cast))
             cleanup_bypass(&cleanup, cast, oh_input(pass, cast, 0));
