@@ -13,6 +13,8 @@ static void simplify_node(Simplifier *simplifier, oh_node node)
 {
     oh_pass *pass = simplifier->pass;
     oh_value result = oh_output(pass, node, 0);
+    if (oh_input_count(pass, node) > 5)
+        states_simplify(simplifier, node);
     if (!oh_input(pass, node, 0) || !oh_is_needed(pass, result) || value_is_annotated(pass, result))
         return;
     if (layout_is_kept(pass, node)) {

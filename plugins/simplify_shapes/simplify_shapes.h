@@ -66,6 +66,9 @@ void operands_of_slice(Simplifier *simplifier, oh_node slice);
 void broadcasts_simplify(Simplifier *simplifier, oh_node node);
 void slices_simplify(Simplifier *simplifier, oh_node slice);
 
+// states.c. It takes any node.
+void states_simplify(Simplifier *simplifier, oh_node layer);
+
 // layout.c. Whether a node's result has the elements of its first input, in the same order.
 bool layout_is_kept(oh_pass *pass, oh_node node);
 

@@ -2,6 +2,8 @@
 // one whose operands are computed becomes an Unsqueeze, a Squeeze, a Reshape or a Flatten that needs no computation.
 #include "simplify_shapes.h"
 
+#include <string.h>
+
 enum {
     MOST_LINKS = 8 // how far back a chain is searched for the shape that it ends in
 };
@@ -65,7 +67,7 @@ static bool become_flatten(Simplifier *simplifier, oh_node node, oh_value source
     return false;
 }
 
-// Makes a node give its result from `source` and constants alone. A Reshape stays one if it can.
+// Makes a node give its result from `source` and constants alone.
 static bool become_view_of(Simplifier *simplifier, oh_node node, oh_value source)
 {
     oh_pass *pass = simplifier->pass;
@@ -75,8 +77,7 @@ static bool become_view_of(Simplifier *simplifier, oh_node node, oh_value source
         return false;
     if (!sizes_of_shape(pass, source, &from))
         return become_reshape(simplifier, node, source);
-    return (oh_is_op(pass, node, "Reshape") && become_reshape(simplifier, node, source)) ||
-           become_squeezing(simplifier, node, source, &from, &to) || become_reshape(simplifier, node, source) ||
+    return become_squeezing(simplifier, node, source, &from, &to) || become_reshape(simplifier, node, source) ||
            become_flatten(simplifier, node, source, &to);
 }
 
@@ -136,6 +137,19 @@ static bool merge_with_previous(Simplifier *simplifier, oh_node node)
     return true;
 }
 
+// A rule can turn an Unsqueeze after a reduction into `keepdims`, but not a Reshape that does the same.
+static void spell_out_after_reduction(Simplifier *simplifier, oh_node node)
+{
+    oh_pass *pass = simplifier->pass;
+    oh_value source = oh_input(pass, node, 0);
+    oh_node maker = oh_producer(pass, source);
+    Sizes from, to;
+    if (maker && oh_is_op(pass, node, "Reshape") && strncmp(oh_op_type(pass, maker), "Reduce", 6) == 0 &&
+        sizes_of_shape(pass, source, &from) && sizes_of_shape(pass, oh_output(pass, node, 0), &to) &&
+        become_squeezing(simplifier, node, source, &from, &to))
+        oh_applied(pass, node, "now says which axes of size 1 it adds or drops");
+}
+
 void views_simplify(Simplifier *simplifier, oh_node node)
 {
     oh_pass *pass = simplifier->pass;
@@ -143,8 +157,10 @@ void views_simplify(Simplifier *simplifier, oh_node node)
         return;
     for (int32_t link = 0; link < MOST_LINKS && merge_with_previous(simplifier, node); link++)
         oh_applied(pass, node, "merged with the change of shape before it");
-    if (!has_computed_operand(pass, node))
+    if (!has_computed_operand(pass, node)) {
+        spell_out_after_reduction(simplifier, node);
         return;
+    }
     if (become_view_of(simplifier, node, oh_input(pass, node, 0)))
         oh_applied(pass, node, "no longer needs a computed shape");
     else if (simplifier->walk == 0)
