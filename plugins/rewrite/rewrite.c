@@ -100,7 +100,7 @@ static void check(oh_pass *pass)
 
 static void run(oh_pass *pass)
 {
-    RuleSet rules = {0};
+    RuleSet rules = {.is_quiet = !oh_param_int(pass, "near_misses")};
     if (!load(pass, &rules))
         return;
     if (oh_param_int(pass, "describe"))
@@ -115,6 +115,7 @@ static const oh_param_info params[] = {
     {"rules", OH_PARAM_PATH | OH_PARAM_LIST, "[]",
      .help = "rule files, or the names of installed ones, such as fusions"},
     {"only", OH_PARAM_STRING | OH_PARAM_LIST, "[]", .help = "if not empty, the names of the only rules to apply"},
+    {"near_misses", OH_PARAM_BOOL, "true", .help = "say why a rule that nearly matched was skipped"},
     {"describe", OH_PARAM_BOOL, "false", .help = "put the parsed rules into the report, as onnxhost-check needs them"},
 };
 

@@ -171,7 +171,7 @@ static void visit(Rewriter *rewriter, oh_node node)
     for (; node; node = worklist_next(&rewriter->fresh)) {
         if (match_node(&rewriter->match, rewriter->rules, node))
             rewrite(rewriter);
-        else if (rewriter->match.came_close)
+        else if (rewriter->match.came_close && !rewriter->rules->is_quiet)
             oh_push(rewriter->pass, &rewriter->came_close, node);
     }
 }

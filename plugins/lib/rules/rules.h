@@ -20,6 +20,7 @@
 // Rules in the order that they were added. A zeroed one is empty. It lasts until the callback returns.
 typedef struct RuleSet {
     bool only_patterns; // its rules have no right side
+    bool is_quiet;      // near misses get no remark
     struct Rule *first, *last;
     struct Head *heads; // the index by operator, made when it is first needed
     size_t head_count;
