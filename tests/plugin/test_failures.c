@@ -200,6 +200,7 @@ static void in_node_edits(oh_pass *pass, Scene s)
     MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.add, s.branch));
     MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.choice, s.function));
     MISTAKE("oh_lower_ir_version: the version is negative", oh_lower_ir_version(pass, -1));
+    MISTAKE("oh_broken_node: there is no place", oh_broken_node(pass, NULL));
     MISTAKE("oh_erase: the graph is no function", oh_erase(pass, s.branch));
     MISTAKE("oh_erase: 't' is no initializer", oh_erase(pass, s.t));
     MISTAKE("oh_erase: 'd' is no initializer, or is also an input", oh_erase(pass, oh_find_value(pass, "d")));
