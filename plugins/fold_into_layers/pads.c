@@ -1,0 +1,156 @@
+// Moves a Pad into the `pads` of the window that reads it, where that pads with the same number:
+//
+//     Conv          0
+//     ConvInteger   the input's zero point
+//     AveragePool   0, with count_include_pad
+//     MaxPool       anything that is no larger than the input: minus infinity, or 0 behind a Relu
+#include "folder.h"
+
+#include "lib/annotations.h"
+#include "lib/numbers.h"
+
+#include <math.h>
+
+enum {
+    MOST_AXES = 8,
+    LARGEST_PAD = 1 << 30
+};
+
+typedef struct Padding {
+    oh_value source;
+    int32_t rank;
+    int64_t amounts[2][MOST_AXES]; // at the start and at the end
+    double value;
+} Padding;
+
+// Returns the length of a list of constant integers, or -1.
+static int32_t read_list(oh_pass *pass, oh_value value, int64_t *items, int32_t capacity)
+{
+    oh_dim length = oh_dim_of(pass, value, 0);
+    if (oh_rank_of(pass, value) != 1 || !oh_is_number(length) || length.number > capacity)
+        return -1;
+    for (int32_t index = 0; index < length.number; index++) {
+        oh_dim item = oh_known_element(pass, value, index);
+        if (!oh_is_number(item))
+            return -1;
+        items[index] = item.number;
+    }
+    return (int32_t)length.number;
+}
+
+static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
+{
+    int64_t listed[2 * MOST_AXES], axes[MOST_AXES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const int64_t *amounts = listed;
+    int32_t count = 0, axis_count = padding->rank;
+    if (oh_has_references(pass, pad) || strcmp(oh_attribute_string(pass, pad, "mode", "constant"), "constant") != 0)
+        return false;
+    if (oh_node_opset(pass, pad) < 11) {
+        amounts = oh_attribute_ints(pass, pad, "pads", &count);
+        padding->value = oh_attribute_float(pass, pad, "value", 0);
+    } else {
+        count = read_list(pass, oh_input(pass, pad, 1), listed, 2 * MOST_AXES);
+        if (oh_input(pass, pad, 2) &&
+            !number_of_tensor(pass, oh_constant(pass, oh_input(pass, pad, 2)), &padding->value))
+            return false;
+        if (oh_input(pass, pad, 3))
+            axis_count = read_list(pass, oh_input(pass, pad, 3), axes, MOST_AXES);
+    }
+    if (count != 2 * axis_count)
+        return false;
+    for (int32_t index = 0; index < count; index++) {
+        int64_t axis = axes[index % axis_count];
+        axis += axis < 0 ? padding->rank : 0;
+        if (axis < 0 || axis >= padding->rank || amounts[index] < 0 || amounts[index] > LARGEST_PAD ||
+            (axis < 2 && amounts[index]))
+            return false;
+        padding->amounts[index / axis_count][axis] = amounts[index];
+    }
+    return true;
+}
+
+static int64_t item_of(oh_pass *pass, oh_node node, const char *name, int32_t index, int64_t fallback)
+{
+    int32_t count = 0;
+    const int64_t *items = oh_attribute_ints(pass, node, name, &count);
+    return index < count && items[index] >= 0 && items[index] <= LARGEST_PAD ? items[index] : fallback;
+}
+
+static bool pads_alike(oh_pass *pass, oh_node node, const Padding *padding)
+{
+    if (oh_is_op(pass, node, "MaxPool"))
+        return !oh_output(pass, node, 1) && // its indices count the padding
+               (padding->value == -INFINITY || (padding->value <= 0 && oh_made_by(pass, padding->source, "Relu")));
+    double own = 0;
+    oh_value zero_point = oh_is_op(pass, node, "ConvInteger") ? oh_input(pass, node, 2) : NULL;
+    if ((zero_point && !number_of_tensor(pass, oh_constant(pass, zero_point), &own)) || padding->value != own)
+        return false;
+    if (!oh_is_op(pass, node, "AveragePool") || oh_attribute_int(pass, node, "count_include_pad", 0))
+        return true;
+    for (int32_t index = 0; index < 2 * (padding->rank - 2); index++)
+        if (item_of(pass, node, "pads", index, 0))
+            return false;
+    return oh_node_opset(pass, node) >= 7;
+}
+
+// Fills `pads` with the sums. A pool's window must always hold a real element, and runtimes refuse an empty input that
+// only the padding made large enough.
+static bool add_pads(oh_pass *pass, oh_node node, bool is_pool, const Padding *padding, int64_t *pads)
+{
+    int32_t count = padding->rank - 2;
+    for (int32_t axis = 0; axis < count; axis++) {
+        int64_t kernel = is_pool ? item_of(pass, node, "kernel_shape", axis, 0)
+                                 : oh_dim_of(pass, oh_input(pass, node, 1), axis + 2).number;
+        int64_t dilation = item_of(pass, node, "dilations", axis, 1);
+        int64_t start = pads[axis] = padding->amounts[0][axis + 2] + item_of(pass, node, "pads", axis, 0);
+        int64_t end = pads[count + axis] = padding->amounts[1][axis + 2] + item_of(pass, node, "pads", count + axis, 0);
+        if (kernel > LARGEST_PAD || (is_pool && (start >= kernel || end >= kernel || dilation != 1)))
+            return false;
+        if (start + end > (kernel - 1) * dilation &&
+            !oh_dim_at_most(pass, oh_number(1), oh_dim_of(pass, padding->source, axis + 2)))
+            return false;
+    }
+    return true;
+}
+
+// Returns whether it did.
+static bool fold_one(oh_pass *pass, oh_node node)
+{
+    oh_value padded = oh_input(pass, node, 0);
+    oh_node pad = oh_made_by(pass, padded, "Pad");
+    bool is_pool = pad && (oh_is_op(pass, node, "MaxPool") || oh_is_op(pass, node, "AveragePool"));
+    if (!pad || (!is_pool && !oh_is_op(pass, node, "Conv") && !oh_is_op(pass, node, "ConvInteger")) ||
+        oh_has_references(pass, node) || value_is_annotated(pass, padded))
+        return false;
+    Padding padding = {.source = oh_input(pass, pad, 0)};
+    padding.rank =
+        is_pool ? oh_get_attribute(pass, node, "kernel_shape").count + 2 : oh_rank_of(pass, oh_input(pass, node, 1));
+    const char *mode = oh_attribute_string(pass, node, "auto_pad", "NOTSET");
+    int64_t pads[2 * MOST_AXES];
+    if (padding.rank < 3 || padding.rank > MOST_AXES || !read_padding(pass, pad, &padding) ||
+        !pads_alike(pass, node, &padding)) {
+        oh_skipped(pass, node, "the Pad before it is not known to pad as it does");
+        return false;
+    }
+    if ((strcmp(mode, "NOTSET") != 0 && (strcmp(mode, "VALID") != 0 || oh_has_attribute(pass, node, "pads"))) ||
+        oh_attribute_int(pass, node, "ceil_mode", 0) || !add_pads(pass, node, is_pool, &padding, pads)) {
+        oh_skipped(pass, node, "its windows could lie differently without the Pad before it");
+        return false;
+    }
+    oh_applied(pass, node, "took in the Pad before it");
+    oh_remove_attribute(pass, node, "auto_pad");
+    oh_set_ints(pass, node, "pads", 2 * (padding.rank - 2), pads);
+    if (oh_is_op(pass, node, "AveragePool"))
+        oh_set_int(pass, node, "count_include_pad", 1);
+    oh_set_input(pass, node, 0, padding.source);
+    oh_buffer unneeded = {0};
+    oh_push(pass, &unneeded, padded);
+    oh_erase_unneeded(pass, &unneeded);
+    return true;
+}
+
+void fold_pad(oh_pass *pass, oh_node node)
+{
+    while (fold_one(pass, node))
+        continue;
+}
