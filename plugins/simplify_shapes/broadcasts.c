@@ -51,6 +51,19 @@ static bool only_raises_rank(oh_pass *pass, oh_node view, const Sizes *narrow)
     return true;
 }
 
+// Whether a Tile repeats only axes of size 1, as an Expand does.
+static bool only_broadcasts(oh_pass *pass, oh_node tile)
+{
+    Sizes from, to;
+    if (!sizes_of_shape(pass, oh_input(pass, tile, 0), &from) || !sizes_of_shape(pass, oh_output(pass, tile, 0), &to) ||
+        from.count != to.count)
+        return false;
+    for (int32_t axis = 0; axis < from.count; axis++)
+        if (!dim_is(from.at[axis], 1) && !oh_same_dim(from.at[axis], to.at[axis]))
+            return false;
+    return true;
+}
+
 // The number that a ConstantOfShape repeats, as a scalar; NULL if its attribute is not one number.
 static oh_value filling(oh_pass *pass, oh_node filler, oh_node reader)
 {
@@ -79,7 +92,7 @@ static oh_value narrower(oh_pass *pass, oh_node node, int32_t index)
         return NULL;
     if (oh_is_op(pass, maker, "ConstantOfShape"))
         return keeps_shape(pass, node, index, &narrow) ? filling(pass, maker, node) : NULL;
-    bool is_expand = oh_is_op(pass, maker, "Expand");
+    bool is_expand = oh_is_op(pass, maker, "Expand") || (oh_is_op(pass, maker, "Tile") && only_broadcasts(pass, maker));
     if (!is_expand && !layout_is_kept(pass, maker))
         return NULL;
     oh_value source = oh_input(pass, maker, 0);

@@ -62,10 +62,27 @@ static bool pads_nothing(oh_pass *pass, oh_node pad, const Sizes *from)
     return pads.count > 0;
 }
 
-static bool picks_only_row(oh_pass *pass, oh_node gather, const Sizes *from)
+// Whether a value is 0, 1, 2 and so on.
+static bool counts_from_zero(oh_pass *pass, oh_value indices)
+{
+    oh_node range = oh_made_by(pass, indices, "Range");
+    if (range)
+        return dim_is(oh_known_element(pass, oh_input(pass, range, 0), 0), 0) &&
+               dim_is(oh_known_element(pass, oh_input(pass, range, 2), 0), 1);
+    oh_type type = oh_type_of(pass, indices);
+    oh_dim count = oh_dim_product(pass, type, 0, oh_type_rank(pass, type));
+    for (int64_t at = 0; at < count.number; at++)
+        if (!dim_is(oh_known_element(pass, indices, at), at))
+            return false;
+    return oh_is_static(pass, type) && oh_is_number(count);
+}
+
+static bool picks_rows_in_order(oh_pass *pass, oh_node gather, const Sizes *from)
 {
     int64_t axis = oh_attribute_int(pass, gather, "axis", 0);
-    return axis >= -from->count && axis < from->count && dim_is(from->at[axis < 0 ? axis + from->count : axis], 1);
+    return axis >= -from->count && axis < from->count &&
+           (dim_is(from->at[axis < 0 ? axis + from->count : axis], 1) ||
+            counts_from_zero(pass, oh_input(pass, gather, 1)));
 }
 
 static bool are_all_one(oh_pass *pass, oh_tensor scales)
@@ -105,10 +122,14 @@ static const struct {
     const char *op_type;
     Test test; // NULL if the operator never does more, whatever the shapes
 } operators[] = {
-    {"Reshape", NULL},     {"Flatten", NULL},          {"Squeeze", NULL},          {"Unsqueeze", NULL},
-    {"Expand", always},    {"ReduceSum", always},      {"ReduceMean", always},     {"ReduceMax", always},
-    {"ReduceMin", always}, {"ReduceProd", always},     {"Transpose", keeps_order}, {"Slice", steps_forwards},
-    {"Pad", pads_nothing}, {"Gather", picks_only_row}, {"Tile", is_idle_tile},     {"Resize", samples_in_place},
+    {"Reshape", NULL},          {"Flatten", NULL},
+    {"Squeeze", NULL},          {"Unsqueeze", NULL},
+    {"Expand", always},         {"ReduceSum", always},
+    {"ReduceMean", always},     {"ReduceMax", always},
+    {"ReduceMin", always},      {"ReduceProd", always},
+    {"Transpose", keeps_order}, {"Slice", steps_forwards},
+    {"Pad", pads_nothing},      {"Gather", picks_rows_in_order},
+    {"Tile", is_idle_tile},     {"Resize", samples_in_place},
 };
 
 static bool passes_test(oh_pass *pass, oh_node node, Test test)

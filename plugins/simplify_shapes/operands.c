@@ -96,3 +96,21 @@ void operands_of_resize(Simplifier *simplifier, oh_node resize)
                                  (size_t)to.count * sizeof *scales));
     edit_input(simplifier, resize, 3, NULL);
 }
+
+// Without sizes a Split makes equal parts. From opset 18 on, onnxruntime then refuses an empty axis.
+void operands_of_split(Simplifier *simplifier, oh_node split)
+{
+    oh_pass *pass = simplifier->pass;
+    Sizes parts;
+    bool needs_count = oh_node_opset(pass, split) >= 18;
+    if (!read_computed(pass, split, 1, &parts) || !parts.count || parts.count != oh_output_count(pass, split) ||
+        (needs_count && !oh_dim_at_most(pass, oh_number(1), parts.at[0])))
+        return;
+    for (int32_t at = 0; at < parts.count; at++)
+        if (!oh_same_dim(parts.at[at], parts.at[0]))
+            return;
+    oh_applied(pass, split, "no longer needs computed sizes, as its parts are equal");
+    edit_input(simplifier, split, 1, NULL);
+    if (needs_count)
+        oh_set_int(pass, split, "num_outputs", parts.count);
+}

@@ -24,6 +24,8 @@ static void simplify_node(Simplifier *simplifier, oh_node node)
         slices_simplify(simplifier, node);
     } else if (oh_is_op(pass, node, "Expand")) {
         operands_of_expand(simplifier, node);
+    } else if (oh_is_op(pass, node, "Split")) {
+        operands_of_split(simplifier, node);
     } else if (oh_is_op(pass, node, "Resize") && !oh_has_references(pass, node)) {
         operands_of_resize(simplifier, node);
     } else {

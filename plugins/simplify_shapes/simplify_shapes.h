@@ -63,6 +63,7 @@ void views_simplify(Simplifier *simplifier, oh_node node);
 void operands_of_expand(Simplifier *simplifier, oh_node expand);
 void operands_of_resize(Simplifier *simplifier, oh_node resize);
 void operands_of_slice(Simplifier *simplifier, oh_node slice);
+void operands_of_split(Simplifier *simplifier, oh_node split);
 void broadcasts_simplify(Simplifier *simplifier, oh_node node);
 void slices_simplify(Simplifier *simplifier, oh_node slice);
 
