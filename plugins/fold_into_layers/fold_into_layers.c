@@ -21,7 +21,7 @@ static void run(oh_pass *pass)
     if (kept.size)
         memcpy(&folder.allowance, kept.data, sizeof folder.allowance);
     OH_FOR_EACH_NODE (pass, node, NULL) {
-        fold_pad(pass, node);
+        fold_pad(&folder, node);
         fold_around_layer(&folder, node);
     }
     OH_FOR_EACH_NODE (pass, node, NULL)

@@ -23,7 +23,7 @@ typedef struct Folder {
 bool folder_affords(Folder *folder, int64_t elements);
 
 // Each does nothing for a node of another kind.
-void fold_pad(oh_pass *pass, oh_node node);
+void fold_pad(Folder *folder, oh_node node);
 void fold_around_layer(Folder *folder, oh_node node);
 void collapse_chain(Folder *folder, oh_node first);
 

@@ -5,6 +5,7 @@
 //     AveragePool   0, with count_include_pad
 //     MaxPool       anything that is no larger than the input: minus infinity, or 0 behind a Relu
 #include "folder.h"
+#include "view.h"
 
 #include "lib/annotations.h"
 #include "lib/numbers.h"
@@ -12,14 +13,15 @@
 #include <math.h>
 
 enum {
-    MOST_AXES = 8,
     LARGEST_PAD = 1 << 30
 };
 
 typedef struct Padding {
     oh_value source;
+    View view; // between the Pad and the window
     int32_t rank;
-    int64_t amounts[2][MOST_AXES]; // at the start and at the end
+    int64_t amounts[2][MOST_AXES]; // at the start and at the end of the window's axes
+    oh_dim sizes[MOST_AXES];       // of those that are padded, without the padding
     double value;
 } Padding;
 
@@ -42,7 +44,7 @@ static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
 {
     int64_t listed[2 * MOST_AXES], axes[MOST_AXES] = {0, 1, 2, 3, 4, 5, 6, 7};
     const int64_t *amounts = listed;
-    int32_t count = 0, axis_count = padding->rank;
+    int32_t count = 0, rank = padding->view.from_rank, axis_count = rank;
     if (oh_has_references(pass, pad) || strcmp(oh_attribute_string(pass, pad, "mode", "constant"), "constant") != 0)
         return false;
     if (oh_node_opset(pass, pad) < 11) {
@@ -60,11 +62,16 @@ static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
         return false;
     for (int32_t index = 0; index < count; index++) {
         int64_t axis = axes[index % axis_count];
-        axis += axis < 0 ? padding->rank : 0;
-        if (axis < 0 || axis >= padding->rank || amounts[index] < 0 || amounts[index] > LARGEST_PAD ||
-            (axis < 2 && amounts[index]))
+        axis += axis < 0 ? rank : 0;
+        if (axis < 0 || axis >= rank || amounts[index] < 0 || amounts[index] > LARGEST_PAD)
             return false;
-        padding->amounts[index / axis_count][axis] = amounts[index];
+        int32_t place = padding->view.places[axis];
+        if (place >= 2) {
+            padding->amounts[index / axis_count][place] = amounts[index];
+            padding->sizes[place] = oh_dim_of(pass, padding->source, (int32_t)axis);
+        } else if (amounts[index]) {
+            return false;
+        }
     }
     return true;
 }
@@ -106,29 +113,45 @@ static bool add_pads(oh_pass *pass, oh_node node, bool is_pool, const Padding *p
         int64_t end = pads[count + axis] = padding->amounts[1][axis + 2] + item_of(pass, node, "pads", count + axis, 0);
         if (kernel > LARGEST_PAD || (is_pool && (start >= kernel || end >= kernel || dilation != 1)))
             return false;
-        if (start + end > (kernel - 1) * dilation &&
-            !oh_dim_at_most(pass, oh_number(1), oh_dim_of(pass, padding->source, axis + 2)))
+        bool is_padded = padding->amounts[0][axis + 2] || padding->amounts[1][axis + 2];
+        if (is_padded && start + end > (kernel - 1) * dilation &&
+            !oh_dim_at_most(pass, oh_number(1), padding->sizes[axis + 2]))
             return false;
     }
     return true;
 }
 
-// Returns whether it did.
-static bool fold_one(oh_pass *pass, oh_node node)
+// The Pad before a node, perhaps with a view between them, or NULL.
+static oh_node find_pad(oh_pass *pass, oh_node node, Padding *padding)
 {
     oh_value padded = oh_input(pass, node, 0);
-    oh_node pad = oh_made_by(pass, padded, "Pad");
-    bool is_pool = pad && (oh_is_op(pass, node, "MaxPool") || oh_is_op(pass, node, "AveragePool"));
-    if (!pad || (!is_pool && !oh_is_op(pass, node, "Conv") && !oh_is_op(pass, node, "ConvInteger")) ||
-        oh_has_references(pass, node) || value_is_annotated(pass, padded))
-        return false;
-    Padding padding = {.source = oh_input(pass, pad, 0)};
+    oh_node pad = oh_producer(pass, padded);
+    if (pad && !oh_is_op(pass, pad, "Pad") && private_reader(pass, padded) == node) {
+        padding->view.node = pad;
+        padded = oh_input(pass, pad, 0);
+    }
+    pad = oh_made_by(pass, padded, "Pad");
+    if (!pad || value_is_annotated(pass, padded))
+        return NULL;
+    padding->source = oh_input(pass, pad, 0);
+    padding->view.to_rank = padding->rank;
+    return padding->rank >= 3 && padding->rank <= MOST_AXES && view_describe(pass, &padding->view, padding->source)
+               ? pad
+               : NULL;
+}
+
+// Returns whether it did.
+static bool fold_one(oh_pass *pass, oh_node node, bool is_pool, oh_buffer *unneeded)
+{
+    Padding padding = {0};
     padding.rank =
         is_pool ? oh_get_attribute(pass, node, "kernel_shape").count + 2 : oh_rank_of(pass, oh_input(pass, node, 1));
+    oh_node pad = find_pad(pass, node, &padding);
+    if (!pad || oh_has_references(pass, node))
+        return false;
     const char *mode = oh_attribute_string(pass, node, "auto_pad", "NOTSET");
     int64_t pads[2 * MOST_AXES];
-    if (padding.rank < 3 || padding.rank > MOST_AXES || !read_padding(pass, pad, &padding) ||
-        !pads_alike(pass, node, &padding)) {
+    if (!read_padding(pass, pad, &padding) || !pads_alike(pass, node, &padding)) {
         oh_skipped(pass, node, "the Pad before it is not known to pad as it does");
         return false;
     }
@@ -142,15 +165,19 @@ static bool fold_one(oh_pass *pass, oh_node node)
     oh_set_ints(pass, node, "pads", 2 * (padding.rank - 2), pads);
     if (oh_is_op(pass, node, "AveragePool"))
         oh_set_int(pass, node, "count_include_pad", 1);
-    oh_set_input(pass, node, 0, padding.source);
-    oh_buffer unneeded = {0};
-    oh_push(pass, &unneeded, padded);
-    oh_erase_unneeded(pass, &unneeded);
+    if (padding.view.node)
+        oh_push_operands(pass, unneeded, padding.view.node);
+    oh_push(pass, unneeded, oh_output(pass, pad, 0));
+    oh_set_input(pass, node, 0, view_redirect(pass, &padding.view, padding.source));
+    oh_erase_unneeded(pass, unneeded);
     return true;
 }
 
-void fold_pad(oh_pass *pass, oh_node node)
+void fold_pad(Folder *folder, oh_node node)
 {
-    while (fold_one(pass, node))
-        continue;
+    oh_pass *pass = folder->pass;
+    bool is_pool = oh_is_op(pass, node, "MaxPool") || oh_is_op(pass, node, "AveragePool");
+    if (is_pool || oh_is_op(pass, node, "Conv") || oh_is_op(pass, node, "ConvInteger"))
+        while (fold_one(pass, node, is_pool, &folder->unneeded))
+            continue;
 }

@@ -1,0 +1,27 @@
+// A node that only renames axes, as exports from NHWC have between a Pad and its Conv: a Transpose, or an Unsqueeze or
+// a Reshape that adds and removes axes of size 1.
+#ifndef FOLD_INTO_LAYERS_VIEW_H
+#define FOLD_INTO_LAYERS_VIEW_H
+
+#include <onnxhost/plugin.h>
+
+#include <stdbool.h>
+
+enum {
+    MOST_AXES = 8
+};
+
+typedef struct View {
+    oh_node node;               // NULL for the view that changes nothing
+    int32_t from_rank, to_rank; // at most MOST_AXES
+    int32_t places[MOST_AXES];  // of each input axis in the result; -1 for one of size 1 that is not followed
+} View;
+
+// Fills in a view whose node and `to_rank` are set. False if the node is none, or could not read `source`, which
+// differs from its input in sizes alone.
+bool view_describe(oh_pass *pass, View *view, oh_value source);
+
+// Makes the view read `source`, and returns its new result.
+oh_value view_redirect(oh_pass *pass, const View *view, oh_value source);
+
+#endif
