@@ -8,6 +8,7 @@
 // the graph is no larger even if that Mul is never folded.
 #include "folder.h"
 #include "layer.h"
+#include "view.h"
 
 #include "lib/numbers.h"
 
@@ -24,6 +25,7 @@ typedef struct Fold {
     bool has_bias;  // folder->bias holds it
     double largest; // a bound on the stored weight's magnitudes, or -1 before it is read
     double factor;  // the largest by which the weight has been scaled
+    bool took_steps;
 } Fold;
 
 static bool weight_fits(Fold *fold, const Side *side, const Vector *scale)
@@ -208,6 +210,7 @@ static const char *absorb_before(Fold *fold)
     if (obstacle)
         return obstacle;
     oh_applied(pass, layer->node, "took in the constant steps before it");
+    fold->took_steps = true;
     take_scale(fold, &layer->in);
     if (shifts && !keeps_add)
         take_bias(fold);
@@ -220,13 +223,29 @@ static const char *absorb_before(Fold *fold)
     return NULL;
 }
 
+// Returns the view that lies between the layer and the chain, if there is one.
+static oh_node find_chain_after(oh_pass *pass, const Layer *layer, Chain *chain)
+{
+    oh_value output = oh_output(pass, layer->node, 0);
+    oh_node view = private_reader(pass, output);
+    Layout layout = layer->out.layout;
+    if (view_follow_axis(pass, view, output, &layout.axis)) {
+        output = oh_output(pass, view, 0);
+        layout.rank = oh_rank_of(pass, output);
+    } else {
+        view = NULL;
+    }
+    chain_after(chain, output, layout);
+    return view;
+}
+
 static const char *absorb_after(Fold *fold)
 {
     Folder *folder = fold->folder;
     oh_pass *pass = folder->pass;
     Chain *chain = &folder->chain;
     const Layer *layer = &fold->layer;
-    chain_after(chain, oh_output(pass, layer->node, 0), layer->out.layout);
+    oh_node view = find_chain_after(pass, layer, chain);
     bool keeps_add = !layer->takes_bias && !vector_is_all(&chain->shift, 0);
     if (chain->length <= keeps_add)
         return NULL;
@@ -245,20 +264,23 @@ static const char *absorb_after(Fold *fold)
     if (obstacle)
         return obstacle;
     oh_applied(pass, layer->node, "took in the constant steps behind it");
+    fold->took_steps = true;
     take_scale(fold, &layer->out);
     if (layer->takes_bias)
         take_bias(fold);
+    if (view)
+        oh_set_input(pass, view, 0, oh_new_output(pass, layer->node, 0));
     chain_replace(chain,
                   keeps_add ? chain_apply(chain, layer->node, "Add", chain->source, &chain->shift) : chain->source);
     return NULL;
 }
 
-void fold_around_layer(Folder *folder, oh_node node)
+bool fold_around_layer(Folder *folder, oh_node node)
 {
     oh_pass *pass = folder->pass;
     Fold fold = {.folder = folder, .largest = -1, .factor = 1};
     if (!layer_find(pass, node, &fold.layer))
-        return;
+        return false;
     fold.has_bias = fold.layer.takes_bias && layer_read_bias(pass, &fold.layer, &folder->bias);
     if (fold.has_bias && oh_input(pass, node, 2) && vector_is_all(&folder->bias, 0) && bias_is_optional(pass, node)) {
         oh_applied(pass, node, "lost its bias of zeros");
@@ -270,4 +292,5 @@ void fold_around_layer(Folder *folder, oh_node node)
     obstacle = absorb_after(&fold);
     if (obstacle)
         oh_skipped(pass, node, "%s", obstacle);
+    return fold.took_steps;
 }

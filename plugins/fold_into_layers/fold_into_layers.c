@@ -21,8 +21,9 @@ static void run(oh_pass *pass)
     if (kept.size)
         memcpy(&folder.allowance, kept.data, sizeof folder.allowance);
     OH_FOR_EACH_NODE (pass, node, NULL) {
-        fold_pad(&folder, node);
-        fold_around_layer(&folder, node);
+        do // steps may have stood before a Pad, or between the layer and a view
+            fold_pad(&folder, node);
+        while (fold_around_layer(&folder, node));
     }
     OH_FOR_EACH_NODE (pass, node, NULL)
         if (!oh_tag(pass, node))

@@ -24,7 +24,7 @@ bool folder_affords(Folder *folder, int64_t elements);
 
 // Each does nothing for a node of another kind.
 void fold_pad(Folder *folder, oh_node node);
-void fold_around_layer(Folder *folder, oh_node node);
+bool fold_around_layer(Folder *folder, oh_node node); // whether it took in any steps
 void collapse_chain(Folder *folder, oh_node first);
 
 #endif

@@ -82,3 +82,32 @@ oh_value view_redirect(oh_pass *pass, const View *view, oh_value source)
     oh_set_input(pass, view->node, 0, source);
     return oh_new_output(pass, view->node, 0);
 }
+
+// An axis survives a Reshape if it has as many elements behind it, or before it, on both sides.
+static bool is_same_axis(oh_pass *pass, oh_type from, int32_t axis, oh_type to, int32_t place)
+{
+    int32_t from_rank = oh_type_rank(pass, from), to_rank = oh_type_rank(pass, to);
+    return oh_same_dim(oh_type_dim(pass, from, axis), oh_type_dim(pass, to, place)) &&
+           (oh_same_dim(oh_dim_product(pass, from, axis + 1, from_rank),
+                        oh_dim_product(pass, to, place + 1, to_rank)) ||
+            oh_same_dim(oh_dim_product(pass, from, 0, axis), oh_dim_product(pass, to, 0, place)));
+}
+
+bool view_follow_axis(oh_pass *pass, oh_node node, oh_value data, int32_t *axis)
+{
+    bool transposes = oh_is_op(pass, node, "Transpose");
+    if (!transposes && !oh_is_op(pass, node, "Reshape") && !oh_is_op(pass, node, "Squeeze") &&
+        !oh_is_op(pass, node, "Unsqueeze") && !oh_is_op(pass, node, "Flatten"))
+        return false;
+    oh_type from = oh_type_of(pass, data), to = oh_type_of(pass, oh_output(pass, node, 0));
+    int32_t rank = oh_type_rank(pass, to), first = *axis + oh_type_rank(pass, from), place = rank - 1;
+    if (rank < 0 || first < 0 || oh_input(pass, node, 0) != data || oh_has_references(pass, node))
+        return false;
+    int32_t count = 0;
+    const int64_t *perm = transposes ? oh_attribute_ints(pass, node, "perm", &count) : NULL;
+    while (place >= 0 &&
+           !(transposes ? place < count && perm[place] == first : is_same_axis(pass, from, first, to, place)))
+        place--;
+    *axis = place - rank;
+    return true;
+}

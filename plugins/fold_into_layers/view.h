@@ -1,5 +1,4 @@
-// A node that only renames axes, as exports from NHWC have between a Pad and its Conv: a Transpose, or an Unsqueeze or
-// a Reshape that adds and removes axes of size 1.
+// Follows axes through a node that only rearranges elements, as exports put between a layer and its Pad or its bias.
 #ifndef FOLD_INTO_LAYERS_VIEW_H
 #define FOLD_INTO_LAYERS_VIEW_H
 
@@ -11,6 +10,7 @@ enum {
     MOST_AXES = 8
 };
 
+// A Transpose, or an Unsqueeze or a Reshape that adds and removes axes of size 1.
 typedef struct View {
     oh_node node;               // NULL for the view that changes nothing
     int32_t from_rank, to_rank; // at most MOST_AXES
@@ -23,5 +23,9 @@ bool view_describe(oh_pass *pass, View *view, oh_value source);
 
 // Makes the view read `source`, and returns its new result.
 oh_value view_redirect(oh_pass *pass, const View *view, oh_value source);
+
+// Whether a node is a Transpose or any kind of Reshape of `data`. If so, `axis`, which counts from the end, becomes
+// that axis in the result, or lies outside the result if the node splits it or merges it with another.
+bool view_follow_axis(oh_pass *pass, oh_node node, oh_value data, int32_t *axis);
 
 #endif
