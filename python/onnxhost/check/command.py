@@ -13,6 +13,7 @@ from onnxhost.check.graph import Outline
 from onnxhost.check.inputs import Trial, fitted, read_trial
 from onnxhost.check.options import Options, parse
 from onnxhost.check.reference import Judgement, RandomModelError, Reference
+from onnxhost.check.rules.command import check_rules
 from onnxhost.check.runtime import Session, find_provider
 from onnxhost.check.search import Search
 
@@ -138,6 +139,8 @@ def main(arguments: list[str]) -> int:
     options = parse(arguments)
     try:
         options.provider = find_provider(options.provider)
+        if options.rules:
+            return check_rules(options)
         _check_files(options)
         with tempfile.TemporaryDirectory(prefix="onnxhost-check-") as folder:
             verdict, conclusion = _check(options, Path(folder, "result.onnx"))

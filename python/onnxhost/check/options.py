@@ -22,6 +22,7 @@ FIRST_RUN_SWITCHES = [["--remarks"], ["--no-fork"], ["-q", "--quiet"], ["-v", "-
 
 class Options(argparse.Namespace):
     model: Path
+    rules: list[str]
     output: str | None
     report: Path | None
     inputs: list[Path]
@@ -72,8 +73,9 @@ def _add_host_flags(parser: argparse.ArgumentParser) -> None:
 def parse(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(
         prog="onnxhost-check",
-        usage="%(prog)s --pipeline FILE|NAME [FLAG]... MODEL",
-        description="Runs a model in onnxruntime before and after a pipeline, and compares the outputs.",
+        usage="%(prog)s --pipeline FILE|NAME [FLAG]... MODEL\n       %(prog)s --rules FILE|NAME... [--seed N]",
+        description="Runs a model in onnxruntime before and after a pipeline, and compares the outputs. "
+        "With --rules it tests rewrite rules in that way, on models that it draws.",
         epilog="Exit codes: 0 the outputs are the same; 1, 2 and 3 as for onnxhost; 4 they differ; 5 not checked.",
         allow_abbrev=False,
     )
@@ -81,15 +83,19 @@ def parse(arguments: list[str]) -> Options:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("positional", nargs="?", metavar="MODEL", type=Path, help="the model")
     source.add_argument("-i", "--input", "--model_path", dest="model", metavar="MODEL", type=Path, help="the same")
+    source.add_argument("--rules", metavar="FILE|NAME", nargs="+", action="extend", help="rule files to test")
     add("-o", "--output", "--output_path", metavar="FILE", help="write the result, if it passes the check")
     add("--inputs", metavar="FILE.npz", type=Path, action="append", default=[], help="inputs in place of random ones")
     add("--dim", metavar="NAME=SIZE", type=named_size, action="append", default=[], help="a size for random inputs")
-    add("--seed", metavar="N", type=size, default=0, help="the seed of the random inputs (default: 0)")
+    add("--seed", metavar="N", type=size, default=0, help="the seed of the random inputs and cases (default: 0)")
     add("--provider", metavar="NAME", default="cpu", help="onnxruntime's execution provider (default: cpu)")
     add("--tolerance", metavar="X", type=tolerance, help="the relative error allowed (default: by element type)")
     _add_host_flags(parser)
     options = parser.parse_args(arguments, Options())
     if options.output == "":
         parser.error("-o needs the name of a file")
+    about_a_model = [options.output, options.report, options.inputs, options.dim]
+    if options.rules and any([*about_a_model, options.host_flags, options.first_run_flags]):
+        parser.error("--rules goes only with --seed, --provider and --tolerance")
     options.model = options.model or options.positional
     return options

@@ -20,6 +20,7 @@ from onnxhost.check import CannotRunError, UsageError
 Array: TypeAlias = npt.NDArray[Any]
 Values: TypeAlias = dict[str, object]
 
+CPU = "CPUExecutionProvider"
 SILENT = 4
 # The types that numpy lacks, such as bfloat16, by the runtime's name for a tensor of them. A float holds each exactly.
 NARROW_TYPES = {
@@ -55,9 +56,9 @@ def _as_float(name: str) -> str:
     return f"{name} (as float)"
 
 
-def _with_float_interface(path: Path, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> bytes:
+def _with_float_interface(source: Path | bytes, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> bytes:
     """The model with a Cast at each of these inputs and outputs, since the runtime's Python API cannot pass them."""
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+    model = onnx.ModelProto.FromString(source if isinstance(source, bytes) else source.read_bytes())
     graph, float_type = model.graph, onnx.TensorProto.FLOAT
     for value in graph.input:
         if value.name in inputs:
@@ -76,11 +77,14 @@ class Session:
     """A loaded model. `weights` take the place of the initializers with those names. Raises CannotRunError."""
 
     def __init__(
-        self, model: Path, provider: str, *, optimised: bool = False, weights: Mapping[str, object] | None = None
+        self, model: Path | onnx.ModelProto, provider: str, *, optimised: bool = False, weights: Mapping[str, object] | None = None
     ) -> None:
         onnxruntime.set_default_logger_severity(SILENT)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = SILENT
+        source = model if isinstance(model, Path) else bytes(model.SerializeToString())
+        if isinstance(source, bytes):  # a model in memory is small, and starting threads would take longer than it does
+            options.intra_op_num_threads = 1
         if not optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         with _calling_the_runtime():
@@ -88,15 +92,16 @@ class Session:
             self._weights = {name: onnxruntime.OrtValue.ortvalue_from_numpy(x) for name, x in (weights or {}).items()}
             for name, weight in self._weights.items():
                 options.add_initializer(name, weight)
-            self._session = session = onnxruntime.InferenceSession(str(model), options, providers=[provider])
+            self._session = session = onnxruntime.InferenceSession(source, options, providers=[provider])
             self._inputs = {value.name for value in session.get_inputs() + session.get_overridable_initializers()}
             self._outputs = [value.name for value in session.get_outputs()]
             self._narrow_inputs, self._narrow_outputs = _narrow(session.get_inputs()), _narrow(session.get_outputs())
             if self._narrow_inputs or self._narrow_outputs:
                 del self._session, session
-                folder = str(model.absolute().parent)
-                options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
-                wrapped = _with_float_interface(model, self._narrow_inputs, self._narrow_outputs)
+                if isinstance(source, Path):
+                    folder = str(source.absolute().parent)
+                    options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+                wrapped = _with_float_interface(source, self._narrow_inputs, self._narrow_outputs)
                 self._session = onnxruntime.InferenceSession(wrapped, options, providers=[provider])
         # Left to itself it goes on with the CPU, and the check would vouch for a back end that it never used.
         self._session.disable_fallback()
