@@ -65,6 +65,7 @@ def _add_host_flags(parser: argparse.ArgumentParser) -> None:
     for destination, flags in (("host_flags", HOST_FLAGS), ("first_run_flags", FIRST_RUN_FLAGS)):
         for flag, value in flags.items():
             group.add_argument(flag, metavar=value, dest=destination, action=_PassOn, default=[])
+    group.add_argument("--trust-value-info", dest="host_flags", action="append_const", const="--trust-value-info")
     for names in FIRST_RUN_SWITCHES:
         group.add_argument(*names, dest="first_run_flags", action="append_const", const=names[0])
     group.add_argument("--report", metavar="FILE", type=Path)
