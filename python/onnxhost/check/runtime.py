@@ -77,7 +77,12 @@ class Session:
     """A loaded model. `weights` take the place of the initializers with those names. Raises CannotRunError."""
 
     def __init__(
-        self, model: Path | onnx.ModelProto, provider: str, *, optimised: bool = False, weights: Mapping[str, object] | None = None
+        self,
+        model: Path | onnx.ModelProto,
+        provider: str,
+        *,
+        optimised: bool = False,
+        weights: Mapping[str, object] | None = None,
     ) -> None:
         onnxruntime.set_default_logger_severity(SILENT)
         options = onnxruntime.SessionOptions()

@@ -39,7 +39,9 @@ class Rewritten:
                 pending += self._nodes[self._makers[name]].input if name in self._makers else []
         graph = onnx.GraphProto(
             name=interface.name,
-            node=[self._nodes[index] for index in sorted({self._makers[name] for name in needed & self._makers.keys()})],
+            node=[
+                self._nodes[index] for index in sorted({self._makers[name] for name in needed & self._makers.keys()})
+            ],
             initializer=[self._constants[name] for name in sorted(needed & self._constants.keys())],
             input=interface.input,
             output=interface.output,

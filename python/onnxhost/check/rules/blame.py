@@ -79,7 +79,7 @@ class Trial:
             return ""
         if before.shape != after.shape:
             return f"the result has the shape {list(after.shape)}, not {list(before.shape)}"
-        limits, given = ml_dtypes.finfo(dtype_of(self.element)), self._given()
+        limits, given = ml_dtypes.finfo(dtype_of(self.element)), self._given()  # type: ignore[no-untyped-call]
         is_ordinary, loosely = np.abs(given).max() <= LARGEST_ORDINARY, max(self.precision.tolerance, EVALUATORS_AGREE)
         if exact[0].peak >= float(limits.max) or (exact[1].is_undefined and not is_ordinary):
             return ""

@@ -40,7 +40,7 @@ class Builder:
     def __init__(self, rule: Rule, hints: Hints, draft: Draft, genes: Genes, chance: Random) -> None:
         self._rule, self._hints, self._draft, self._chance = rule, hints, draft, chance
         self._inherited, self._genes = dict(genes), Genes()
-        self._facts = Facts(draft.opsets[""])
+        self._facts = Facts(draft.opsets[""], self._dice)
         self._sizes = draw_sizes(self._dice("sizes"))
         self._landmarks = [float(number) for number in rule.numbers]
 
@@ -76,9 +76,9 @@ class Builder:
         if rank != len(shape) and rank in range(9):
             shape = (dice.choices(self._sizes, k=int(rank)) + shape)[len(shape) :]
         self._facts.tensors[name] = Tensor(name, 0, tuple(shape))  # a hint may speak of its own subject
-        shape = self._follow(name, "shape", shape, dice)
+        hinted: list[int] = self._follow(name, "shape", shape, dice)
         del self._facts.tensors[name]
-        return shape
+        return hinted
 
     def _shape(self, name: str, slot: Slot, place: Place) -> Shape:
         dice = self._dice(f"shape {name}")
@@ -268,4 +268,5 @@ class Builder:
         model = draft.model(result, self._stated_shapes())
         size = sum(math.prod(tensor.shape) + len(tensor.shape) for tensor in draft.tensors())
         arithmetic = draft.arithmetic() | {result.element}
-        return Case(model, self._genes, draft.inputs, self._landmarks, arithmetic, size)
+        is_empty = any(0 in tensor.shape for tensor in draft.tensors())
+        return Case(model, self._genes, draft.inputs, self._landmarks, arithmetic, size, is_empty)

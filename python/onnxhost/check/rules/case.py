@@ -1,6 +1,5 @@
 """A case is one model of a rule's left side."""
 
-import math
 from dataclasses import dataclass
 from random import Random
 
@@ -26,10 +25,11 @@ class Case:
     landmarks: list[float]
     arithmetic: set[int]  # the element types that it computes in
     size: int  # the elements of all its tensors
+    is_empty: bool  # one of them is
 
     @property
     def opset(self) -> int:
-        return self.model.opset_import[0].version
+        return int(self.model.opset_import[0].version)
 
     def feeds(self, style: str) -> dict[str, Array]:
         dice = Random(sum(self.genes.values()) + len(style))
@@ -37,6 +37,3 @@ class Case:
             name: draw_array(element, shape, style, self.landmarks, dice) if value is None else value
             for name, element, shape, value in self.inputs
         }
-
-    def is_empty(self) -> bool:
-        return any(math.prod(tensor.shape) == 0 for tensor in self.inputs)

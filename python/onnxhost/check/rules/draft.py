@@ -27,7 +27,7 @@ def make_attribute(name: str, value: Any, kind: int) -> onnx.AttributeProto:  # 
             value = np.asarray(value, float).tolist()
         if kind in (kinds.INTS, kinds.FLOATS) and not isinstance(value, list):
             value = [value]
-        return onnx.helper.make_attribute(name, value, attr_type=kind or None)  # type: ignore[arg-type]
+        return onnx.helper.make_attribute(name, value, attr_type=kind or None)
     except (TypeError, ValueError) as error:
         raise InvalidError(f"'{name}' cannot be {value}") from error
 

@@ -52,7 +52,8 @@ def _widened(value: object) -> Array:
 
 
 class Evaluator:
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, *, prefers_runtime: bool = False) -> None:
+        self._prefers_runtime = prefers_runtime  # for each node that it has a kernel for
         self.graph = model.graph
         self._opsets = {entry.domain: entry.version for entry in model.opset_import}
         self._kernels: dict[int, ReferenceEvaluator] = {}
@@ -75,6 +76,9 @@ class Evaluator:
         return list(Session(self._alone(node, floats), CPU).run(floats).values())
 
     def _step(self, index: int, node: onnx.NodeProto, inputs: dict[str, Array]) -> list[Any]:
+        if self._prefers_runtime:
+            with contextlib.suppress(CannotRunError):
+                return self._by_runtime(node, inputs)
         try:
             if index not in self._kernels:
                 self._kernels[index] = ReferenceEvaluator(self._alone(node, inputs))

@@ -1,7 +1,7 @@
 """Guesses from a rule's conditions what to draw, since chance alone would seldom meet them.
 
 A comparison with `c`, `c[0]`, `len(c)`, `type(c)`, `rank(c)`, `shape(c)` or `shape(c)[0]` on one side is a hint for
-`c`: its other side, worked out on what has been drawn so far. A hint decides nothing, and a wrong one only wastes a case.
+`c`: its other side, worked out on what has been drawn so far. A hint decides nothing, and a wrong one wastes a case.
 """
 
 import contextlib
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from onnxhost.check.rules.description import Rule, Term, number_of, walk
+from onnxhost.check.rules.description import Rule, Term, number_of
 from onnxhost.check.rules.genes import Dice
 from onnxhost.check.rules.values import Tensor
 
@@ -43,6 +43,7 @@ class Facts:
     """What a case has so far, by the rule's names."""
 
     opset: int
+    dice: Callable[[str], Dice]  # of a decision
     tensors: dict[str, Tensor] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)  # numbers, lists and strings
 
@@ -71,29 +72,52 @@ class Facts:
 
 
 @dataclass
+class Branch:
+    """One side of an `or`. A case aims at the same one in all its decisions."""
+
+    decision: str
+    number: int
+    count: int
+
+
+@dataclass
 class Hint:
     sign: str
     other: Term
     index: Term | None  # if it is about one item
+    within: tuple[Branch, ...]
+
+
+def _branches(term: Term) -> list[Term]:
+    return [leaf for side in term["operands"] for leaf in _branches(side)] if term.get("function") == "or" else [term]
 
 
 class Hints:
     def __init__(self, rule: Rule) -> None:
         self._hints: dict[tuple[str, str], list[Hint]] = defaultdict(list)
-        for term in walk(rule.where):
-            if term.get("function") in COMPARISONS:
-                first, second = term["operands"]
-                self._add(first, term["function"], second)
-                self._add(second, term["function"], first)
+        for condition in rule.where:
+            self._collect(condition, ())
 
-    def _add(self, side: Term, sign: str, other: Term) -> None:
+    def _collect(self, term: Term, within: tuple[Branch, ...]) -> None:
+        if term.get("function") in COMPARISONS:
+            first, second = term["operands"]
+            self._add(first, term["function"], second, within)
+            self._add(second, term["function"], first, within)
+        elif len(branches := _branches(term)) > 1:
+            for number, branch in enumerate(branches):
+                self._collect(branch, (*within, Branch(f"branch {term['span']}", number, len(branches))))
+        else:
+            for operand in term.get("operands", ()):
+                self._collect(operand, within)
+
+    def _add(self, side: Term, sign: str, other: Term, within: tuple[Branch, ...]) -> None:
         index, aspect = None, "value"
         if side.get("function") == "take":
             side, index = side["operands"]
         if side.get("function") in (*ASPECTS, "len"):
             aspect, side = side["function"], side["operands"][0]
         if "name" in side:
-            self._hints[side["name"], aspect].append(Hint(sign, other, index))
+            self._hints[side["name"], aspect].append(Hint(sign, other, index, within))
 
     def follow(self, name: str, aspect: str, drawn: Any, facts: Facts, dice: Dice) -> Any:  # noqa: ANN401
         """What the hints want in place of `drawn`, and at times a narrow miss. A list stays a list."""
@@ -101,7 +125,11 @@ class Hints:
         if not hints or not dice.heeds_hints:
             return drawn
         for hint in dice.sample(hints, len(hints)):
+            if any(facts.dice(branch.decision).randrange(branch.count) != branch.number for branch in hint.within):
+                continue
             wanted = facts.value(hint.other)
+            if wanted and isinstance(wanted, list) and hint.index is None and not isinstance(drawn, list):
+                wanted = dice.choice(wanted)  # as in any(type(x) == [float, double])
             if wanted is None or (hint.sign != "==" and dice.random() < 0.7):
                 continue
             if isinstance(wanted, int | float) and (hint.sign != "==" or dice.random() < 0.1):

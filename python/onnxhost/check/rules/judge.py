@@ -53,6 +53,12 @@ class Side:
                 raise
         self.is_stood_in = self._session is None
 
+    def checked(self, output: Array, feeds: dict[str, Array]) -> Array:
+        """`output`, but with onnxruntime's word on as many nodes as it can run. That is slow for a stand-in."""
+        if not self.is_stood_in:
+            return output
+        return Evaluator(self.model, prefers_runtime=True).run(feeds).output.astype(output.dtype)
+
     def run(self, feeds: dict[str, Array]) -> Array:
         output = self.model.graph.output[0]
         if self._session is None:
@@ -108,10 +114,11 @@ class Judge:
             after = converted(run.output, result.graph.output[0].type.tensor_type.elem_type)
             is_wrong = run.is_undefined or bool(trial.problem(seen.before, after))
         except CannotRunError:
-            is_wrong = not case.is_empty()  # on which both evaluators are frail
+            is_wrong = not case.is_empty  # on which both evaluators are frail
         return wrong if is_defined and is_wrong else seen
 
-    def _compare(self, trial: Trial, before: Array, after: Array) -> Judgement:
+    def _compare(self, trial: Trial, original: Side, rewritten: Side, before: Array) -> Judgement:
+        after = rewritten.run(trial.feeds)
         if (
             _agree_at_a_glance(before, after, trial.precision.tolerance)
             or Comparer(trial.precision.tolerance).compare(before, after).verdict != Verdict.DIFFERENT
@@ -120,7 +127,10 @@ class Judge:
                 return Judgement(Finding.UNDECIDED, "every element is NaN")
             return Judgement(Finding.SAME if before.size else Finding.EMPTY)
         with contextlib.suppress(CannotRunError):
-            if problem := trial.problem(before, after):
+            problem = trial.problem(before, after)
+            if problem and (original.is_stood_in or rewritten.is_stood_in):
+                problem = trial.problem(original.checked(before, trial.feeds), rewritten.checked(after, trial.feeds))
+            if problem:
                 return Judgement(Finding.WRONG, problem, trial.feeds, before, after)
         return Judgement(Finding.UNDECIDED, "the outputs differ, but rounding or an evaluator may be the cause")
 
@@ -144,7 +154,7 @@ class Judge:
             try:
                 rewritten = rewritten or Side(result, self.provider)
                 trial = self._trial(case, original, rewritten.exact, feeds)
-                judgements.append(self._compare(trial, before, rewritten.run(feeds)))
+                judgements.append(self._compare(trial, original, rewritten, before))
             except CannotRunError as failure:
                 seen = Judgement(Finding.UNDECIDED, f"the result does not run: {failure}", feeds, before)
                 judgements.append(self._failure(case, original, result, seen))

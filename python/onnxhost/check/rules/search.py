@@ -2,7 +2,7 @@
 
 Cases go in rounds, each at one opset. Some are new, and the others are earlier ones with a few decisions drawn again.
 A near miss is a step towards the rule's conditions, and the host's remark tells one kind of near miss from another, so
-that each kind gets its turn however rare it is. The neighbours of a case that fired are where a missing condition shows.
+that each kind gets its turn however rare it is. The neighbours of a case that fired show a missing condition.
 """
 
 import functools
@@ -32,8 +32,9 @@ from onnxhost.check.runtime import CPU, Session
 
 OLDEST_OPSET = 7  # that onnxruntime runs
 CASES_IN_A_ROUND = 24
+CASES_AT_FIRST = 8  # which is enough for most mistakes
 MOST_ROUNDS = 80
-SHRINKING_ROUNDS = 8
+SHRINKING_ROUNDS = 6
 
 
 @dataclass
@@ -90,7 +91,9 @@ def _finest_precision(rule: Rule) -> Precision:
 
 
 class RuleSearch:
-    def __init__(self, rule: Rule, folder: Path, seed: int = 0, provider: str = CPU, tolerance: float | None = None) -> None:
+    def __init__(
+        self, rule: Rule, folder: Path, seed: int = 0, provider: str = CPU, tolerance: float | None = None
+    ) -> None:
         self._rule, self._folder, self._hints = rule, folder, Hints(rule)
         self._chance = Random(f"{seed} {rule.name}")
         self._judge = Judge(provider, tolerance, _finest_precision(rule))
@@ -154,14 +157,16 @@ class RuleSearch:
         """Whether the rule fired."""
         drawn = (self._build(opset, self._next_genes(), f".{number}") for number in range(3 * CASES_IN_A_ROUND))
         before = self.tally.findings.total()
-        self._try(list(itertools.islice(filter(None, drawn), CASES_IN_A_ROUND)), self.tally)
+        count = CASES_IN_A_ROUND if self.tally.drawn else CASES_AT_FIRST
+        self._try(list(itertools.islice(filter(None, drawn), count)), self.tally)
         return self.tally.findings.total() > before
 
     def run(self, most_rounds: int = MOST_ROUNDS) -> Tally:
         """Goes on until each opset had a round and enough cases agreed. More parameters and alternatives need more."""
         opsets, tally = _opsets(self._rule), self.tally
         enough = 40 + 45 * len(self._rule.parameters) + 5 * sum("choice" in term for term in self._rule.terms)
-        untried, firing = list(opsets), []
+        enough += 50 * sum(term.get("function") == "or" for term in self._rule.terms)
+        untried, firing = list(opsets), list[int]()
         for number in range(most_rounds):
             if tally.counterexample or (not untried and tally.findings[Finding.SAME] >= enough):
                 break
@@ -181,18 +186,19 @@ class RuleSearch:
     def shrink(self, found: Counterexample) -> Counterexample:
         """A smaller counterexample if there is one near it, and with the rule's own names."""
         for _ in range(SHRINKING_ROUNDS):
-            near = [self._near(found.case.genes, CAUTIOUS) for _ in range(4 * CASES_IN_A_ROUND)]
+            near = [self._near(found.case.genes, CAUTIOUS) for _ in range(2 * CASES_IN_A_ROUND)]
+            near += [self._next_genes() for _ in range(CASES_IN_A_ROUND)]
             drawn = [self._build(found.case.opset, genes, f".{number}") for number, genes in enumerate(near)]
             smaller = [case for case in drawn if case and _weight(case) < _weight(found.case)]
             self._try(sorted(smaller, key=_weight), tally := Tally())
-            if not tally.counterexample:
-                break
-            found = tally.counterexample
+            found = tally.counterexample or found
         renamed = self._build(found.case.opset, found.case.genes, "")
         self._try([renamed] if renamed else [], tally := Tally())
         return tally.counterexample or found
 
 
-def _weight(case: Case) -> tuple[bool, bool, int]:
+def _weight(case: Case) -> tuple[bool, bool, bool, int]:
     """How hard a case is to read. An empty one convinces least."""
-    return case.is_empty(), bool(case.arithmetic - {onnx.TensorProto.FLOAT, onnx.TensorProto.BOOL}), case.size
+    stated = [value.type.tensor_type for value in case.model.graph.input]
+    is_vague = not all(each.HasField("shape") and all(dim.dim_value for dim in each.shape.dim) for each in stated)
+    return case.is_empty, is_vague, bool(case.arithmetic - {onnx.TensorProto.FLOAT, onnx.TensorProto.BOOL}), case.size

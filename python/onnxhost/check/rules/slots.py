@@ -43,7 +43,7 @@ def _input(schema: OpSchema, index: int) -> Slot:
 def _named(schema: OpSchema, name: str) -> Slot | None:
     for spelling in (name, OLD_NAMES.get(name, name)):
         if attribute := schema.attributes.get(spelling):
-            return Slot(spelling, kind=int(attribute.type), is_optional=not attribute.required)
+            return Slot(spelling, kind=int(attribute.type), is_optional=not attribute.required)  # type: ignore[call-overload]
     for index, formal in enumerate(schema.inputs):
         if name in (formal.name, OLD_NAMES.get(formal.name)):
             return _input(schema, index)

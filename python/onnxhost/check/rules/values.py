@@ -74,7 +74,7 @@ def _real(style: str, element: int, landmarks: Sequence[float], dice: Random) ->
 def _whole(style: str, element: int, landmarks: Sequence[float], dice: Random) -> int:
     if element == TensorProto.BOOL:
         return dice.randrange(2)
-    limits = ml_dtypes.iinfo(dtype_of(element))
+    limits = np.iinfo(dtype_of(element).name)
     low, high = int(limits.min), int(limits.max)
     if style in ("special", "extreme"):
         return dice.choice([low, low + 1, high, high - 1, high // 2 + 1, dice.randint(low, high), 1, 2])
