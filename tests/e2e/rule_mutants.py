@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from math import inf
 from pathlib import Path
 
 from onnxhost.check.rules.description import number_of, walk
@@ -38,7 +39,8 @@ def _edits(rule, text):
         yield f"drops {' '.join(text(*condition['span']).split())}", *condition["span"], "1 == 1"
     for term in rule.terms:
         if "number" in term:
-            number = number_of(term)
+            number = {inf: 4.0, -inf: -4.0}.get(number_of(term), number_of(term))
+            # A real number stays exact in a float if it was, since it would not match otherwise.
             changed = f"{'~' * term['approximate']}{number + 1 if isinstance(number, int) else number * 1.03125}"
             yield f"changes {text(*term['span'])}", *term["span"], changed
         elif "operator" in term:

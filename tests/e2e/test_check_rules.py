@@ -43,7 +43,7 @@ WRONG = {
     "one side of an or": f"{CASTS} where type(x) == bool or a == float => {{ y = Cast<to = b>(x) }}",
     "a double's digits": "(floating x, float a) { y = Max(x, Mul(x, a)) } where 0 < a; a < 1"
     " => { y = LeakyRelu<alpha = a>(x) }",
-    "an old opset": f"{SOFTMAX} => {{ y = Softmax<axis = a[0]>(x) }}",
+    "an old opset": f"{SOFTMAX}; opset >= 11 => {{ y = Softmax<axis = a[0]>(x) }}",
     "a rank": "(floating a, floating b) { y = MatMul(a, b) } => { y = Gemm(a, b) }",
     "a bias along another axis": f"{CONV}; len(b) == shape(w)[0] {CONV_WITH_BIAS}",
     "a slice backwards": "(any x, ints s, ints e, ints a, ints t) { y = Slice(x, s, e, a, t) }"
@@ -114,14 +114,14 @@ def test_a_wrong_rule_is_refuted(check, name):
 
 
 def test_a_counterexample_is_small_and_can_be_run(check):
-    _, printed = check("rule mine(floating a, floating b) { y = Sub(a, b) } => { y = Sub(b, a) }")
+    _, printed = check("rule mine(floating a, floating b) { y = Sub(a, b) } => { y = Add(b, a) }")
     before, after = re.search(r"the model:\n(.*)  becomes:\n(.*?)  input a", printed, re.DOTALL).groups()
     assert [list(onnx.parser.parse_model(text).graph.node[0].input) for text in (before, after)] == [
         ["a", "b"],
         ["b", "a"],
     ]
     a, b, old, new = map(float, re.findall(r"^  (?:input \w|before|after): float (\S+)$", printed, re.MULTILINE))
-    assert (old, new) == pytest.approx((a - b, b - a), abs=1e-5)
+    assert (old, new) == pytest.approx((a - b, b + a), abs=1e-5)
 
 
 @not_under_sanitizers

@@ -196,7 +196,7 @@ class Builder:
 
     def _place(self, call: Term) -> Place:
         schema = schema_of(call["operator"], call["domain"], self._draft.opsets[call["domain"]])
-        return Place(call["operator"], schema, self._sizes, [tensor.shape for tensor in self._facts.tensors.values()])
+        return Place(call["operator"], schema, self._sizes, list(self._facts.tensors.values()))
 
     def _group(self, call: Term, inputs: list[Tensor | None], statement: str) -> Tensor:
         """A sum or a product, in some order and grouping."""

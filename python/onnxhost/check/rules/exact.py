@@ -103,7 +103,7 @@ class Evaluator:
                 step = self._flattened if node.op_type in FLATTENED_BEFORE_13 and self._opsets[""] < 13 else self._step
                 results = step(index, node, {name: values[name] for name in node.input if name})
             for name, result in zip(filter(None, node.output), map(_widened, results), strict=False):
-                values[name] = noise(result)
+                values[name] = result if node.op_type == "Cast" else noise(result)  # which has rounded already
                 if is_real(result):
                     run.peak = max(run.peak, np.abs(result[np.isfinite(result)]).max(initial=0))
                     run.is_undefined |= bool(troubles & {"overflow", "underflow"})

@@ -29,6 +29,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "take": lambda items, indices: np.asarray(items)[np.asarray(indices, np.int64)],
     "range": lambda first, end: np.arange(first, min(end, first + MOST_ITEMS)),
     "concat": np.append,
+    "min": np.minimum,
+    "max": np.maximum,
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,

@@ -27,13 +27,17 @@ class Place:
     operator: str
     schema: OpSchema | None
     sizes: list[int]  # the case's, to draw from
-    shapes: list[Shape]  # of the case's tensors so far
+    earlier: list[Tensor]  # the case's tensors so far
     inputs: dict[int, Tensor] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)  # attributes and constant inputs, by name
 
     @property
     def shape(self) -> Shape:
         return self.inputs[0].shape if 0 in self.inputs else ()
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [tensor.shape for tensor in self.earlier]
 
     @property
     def rank(self) -> int:
@@ -183,6 +187,11 @@ def _indices(place: Place, dice: Random) -> object:
     return dice.choice([indices, indices, indices[0], list(range(size))])
 
 
+def _target_type(place: Place, dice: Random) -> int:
+    """A round trip shows best what a Cast loses."""
+    return place.earlier[0].element if place.earlier and dice.random() < 0.35 else draw_element(ELEMENTS, dice)
+
+
 def _flag(_: Place, dice: Random) -> int:
     return dice.randrange(2)
 
@@ -193,7 +202,7 @@ PROPOSALS: dict[str, Callable[[Place, Random], Any]] = {
     "axis": lambda place, dice: dice.randrange(max(place.rank + (place.operator in ("Flatten", "OneHot")), 1)),
     "axes": _axes,
     "perm": lambda place, dice: dice.sample(range(place.rank), place.rank),
-    "to": lambda _, dice: draw_element(ELEMENTS, dice),
+    "to": _target_type,
     "shape": _target_shape,
     "starts": _for_each_slice([0, 0, 0, 1, -1, -1, -2], -1),
     "ends": _for_each_slice([LAST, LAST, 1, 2, 3, -1, -LAST], -LAST),
