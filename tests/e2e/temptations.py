@@ -653,6 +653,25 @@ def around_product(g):
 
 
 @temptation()
+def sibling_products(g):
+    x = g.take(["float"], [2, 3], fixed=[-1])
+    require(x.dims[-1][0] <= 8)
+    ops, results = [g.pick(["Add", "Mul"]) for _ in range(g.between(1, 2))], []
+    for _ in range(g.between(2, 3)):
+        columns = g.between(1, 3)
+        y = g.op("MatMul", x, g.weight(x.kind, x.dims[-1][0], columns), dims=[*x.dims[:-1], *static(columns)])
+        for op in ops:
+            if g.misses():
+                g.output(y)
+            shape = g.shape_against(y) if g.misses() else g.pick([[columns], [columns], []])
+            y = either(g, "Sub" if g.misses() else op, y, g.weight(x.kind, *shape))
+        results.append(y)
+    for y in results[1:]:
+        g.output(y)
+    return results[0]
+
+
+@temptation()
 def batched_product(g):
     a = g.take(["float"], [4])
     b = g.input("float", [*(a.dims[1::-1] if g.misses(4) else a.dims[:2]), a.dims[3], g.dim()])
