@@ -1,7 +1,7 @@
 """Random graphs that tempt each rewrite come out of `simplify` valid, settled and with the same outputs.
 
 Each seed is one small graph. A batch of them shares a model, a run of the host and a session of onnxruntime, and a
-batch that fails is halved until the graph at fault is alone. For a campaign on every core:
+batch that fails is halved until a graph at fault is alone. For a campaign on every core:
 
     ONNXHOST_SEEDS=0:100000 .venv/bin/python -m pytest -s tests/e2e/test_random_simplify.py
 """
@@ -105,7 +105,9 @@ def check(host, graphs):
         unrunnable = isinstance(error, UnrunnableError)
     tally, half = Tally(), len(graphs) // 2
     if half:
-        tally.add(check(host, graphs[:half])).add(check(host, graphs[half:]))
+        tally.add(check(host, graphs[:half]))
+    if half and not tally.failures:
+        tally.add(check(host, graphs[half:]))
     if not tally.failures and not tally.unrunnable:
         (tally.unrunnable if unrunnable else tally.failures).append(complaint)
     return tally
