@@ -493,8 +493,12 @@ def concats(g):
             dims = [*x.dims[:axis], g.pick([*static(0), g.dim(empty=True), ONE]), *x.dims[axis + 1 :]]
             stored = all(map(is_static, dims)) and product(dims)[0] < 40 and g.chance(0.5)
             operands.append(g.weight(x.kind, *(dim[0] for dim in dims)) if stored else g.input(x.kind, dims))
-        x = g.concat(g.random.sample(operands, len(operands)), axis)
+        g.random.shuffle(operands)
+        x = g.concat(operands, axis)
     least = min(x.dims[axis])
+    if is_static(x.dims[axis]) and g.chance(0.3):
+        first = g.between(0, least) if g.chance(0.3) else min(least, operands[0].dims[axis][0])
+        return deliver(g, g.split(x, axis, [first, least - first]))
     if not x.is_ever_empty and g.chance(0.4):
         return g.gather(x, g.pick([g.integer, g.ints])(g.axis(g.between(0, least - 1), least)), axis)
     return g.slice(x, axis, g.between(0, 2), g.pick([1, 2, 3, END])) if g.chance(0.3) else x
@@ -540,6 +544,15 @@ def sequences(g):
     return replace(item, name=g.node("SequenceAt", [sequence, g.integer(g.between(-count, count - 1))])[0])
 
 
+@temptation()
+def optional(g):
+    require(g.opset >= 15)
+    x = g.take(["float", "int64"], empty=True)
+    held = replace(x, name=g.node("Optional", [x])[0]) if g.opset < 18 or g.chance(0.5) else x
+    g.output(Value(g.node("OptionalHasElement", [held])[0], "bool", []))
+    return replace(x, name=g.node("OptionalGetElement", [held])[0])
+
+
 # Layers
 
 
@@ -554,6 +567,7 @@ def per_channel(g, x):
     if g.misses(3):
         shape = [channels] if x.dims[-1] == x.dims[1] else g.shape_against(x)
     op, constant = g.pick(["Add", "Mul", "Add", "Mul", "Sub", "Div"]), g.weight(x.kind, *shape, low=0.5, high=2)
+    constant = g.weight(x.kind, *shape) if op != "Div" and g.chance(0.5) else constant
     return g.op(op, x, constant) if op == "Div" else either(g, op, x, constant)
 
 
@@ -610,6 +624,7 @@ def around_convolution(g):
     require(x.dims[1][0] <= 6)
     for _ in range(g.pick([0, 0, 1, 2])):
         x = padded(g, x) if g.chance(0.4) else per_channel(g, x)
+    x = g.op(g.pick(["Relu", "LeakyRelu"]), x) if g.chance(0.2) else x
     x = convolution(g, x) if g.chance(0.9) else x
     for _ in range(g.between(0, 3)):
         x = per_channel(g, x)
@@ -650,6 +665,46 @@ def around_product(g):
         by_channel = x.kind in FLOATS and x.rank >= 2 and is_static(x.dims[1]) and not x.is_ever_empty
         x = per_channel(g, x) if by_channel and g.chance(0.5) else element_wise(g, x)
     return x
+
+
+@temptation(3)
+def projections(g):
+    """Several products of one input, as attention has."""
+    x = g.take(FLOATS, [2, 3], empty=g.chance(0.3), fixed=[-1])
+    ops = g.pick([["Add"], ["Add"], ["Mul", "Add"], ["Add", "Mul"]])
+    results = []
+    for _ in range(g.between(2, 4)):
+        columns = g.between(1, 3)
+        result = g.op("MatMul", x, g.weight(x.kind, x.dims[-1][0], columns), dims=[*x.dims[:-1], *static(columns)])
+        for op in ops[g.misses() :]:
+            shape = g.shape_against(result) if g.misses() else g.pick([[columns]] * 5 + [[]])
+            result = either(g, op, result, g.weight(x.kind, *shape))
+        results.append(result)
+    return deliver(g, results)
+
+
+@temptation()
+def recurrence(g):
+    x, (op, gates) = g.take(["float"], [3], fixed=[2]), g.pick([("LSTM", 4), ("GRU", 3), ("RNN", 1)])
+    dims = [ONE, x.dims[1], *static(2)]
+    fill = f"\nfloat[1] {literal('float', [0.5 * g.misses(3)])}"
+    state = g.op("ConstantOfShape", computed_shape(g, dims, x), kind="float", dims=dims, value=fill)
+    weights = [g.weight("float", 1, 2 * gates, columns) for columns in (x.dims[2][0], 2)]
+    require(runs(op, g.opset, "float"))
+    names = g.node(op, [x, *weights, None, None, *[state] * (1 + (op == "LSTM"))], 2, hidden_size=2)
+    return g.pick([Value(names[0], "float", [x.dims[0], *dims], 1e-4), Value(names[1], "float", dims, 1e-4)])
+
+
+@temptation()
+def resize(g):
+    require(g.opset >= 13)
+    x = g.take(["float"], [4])
+    factors = g.pick([[1, 1], [2, 2], [2, 1], [3, 2]])
+    dims = [*x.dims[:2], *(product([dim, *static(factor)]) for dim, factor in zip(x.dims[2:], factors, strict=True))]
+    sizes = g.op("Mul", g.shape(x), g.ints(1, 1, *factors)) if g.chance(0.5) else computed_shape(g, dims, x)
+    mapping = g.pick([None, "asymmetric", "align_corners", "pytorch_half_pixel"])
+    attributes = {"mode": g.pick([None, "linear"]), "coordinate_transformation_mode": mapping}
+    return g.op("Resize", x, None, None, sizes, dims=dims, **attributes)
 
 
 @temptation()
@@ -748,6 +803,64 @@ def normalization(g):
         shape = g.shape_against(result) if g.misses(2) else [dim[0] for dim in x.dims[-count:]]
         result = either(g, op, result, g.weight(x.kind, *shape))
     return result
+
+
+@temptation(2)
+def activation(g):
+    x, form = g.take(FLOATS, empty=True, wild=True), g.between(0, 4)
+    other = g.input(x.kind, x.dims) if g.misses(2) else x
+    if form == 0:
+        total = either(g, "Add", g.number(x, 1), g.op("Exp", g.op("Neg", x)))
+        return g.op("Reciprocal", total) if g.chance(0.5) else g.op("Div", g.number(x, 1), total)
+    if form == 1:
+        return either(g, "Max", other, times(g, x, g.number(x, g.pick([0.2, 0.2, 1.5, -0.5]))))
+    if form == 2:
+        return times(g, other, g.op("Tanh", g.op("Softplus", x)))
+    if form == 3:
+        return times(g, other, g.op("Sigmoid", x))
+    return either(g, g.pick(["Max", "Min"]), x, g.constant(x.kind, [], [g.pick([-math.inf, math.inf])]))
+
+
+@temptation(3)
+def statistics(g):
+    x, form = g.take(FLOATS, exact=True, fixed=[-1]), g.between(0, 4)
+    axes, keep = [x.rank - 1] if g.chance(0.6) else g.some_axes(x.rank), g.chance(0.5)
+    if form == 0:
+        total, count = g.reduce("ReduceSum", x, axes, keep), product([x.dims[axis] for axis in axes])[0]
+        return g.op("Div", total, g.number(total, count)) if keep else times(g, total, g.number(total, 1 / count))
+    if form == 1:
+        return g.op("Sqrt", g.reduce("ReduceSum", g.op("Mul", x, x), axes, keep))
+    if form == 2:
+        dropped = g.reduce(g.pick(REDUCTIONS[:3]), x, axes, keep=False)
+        return reshape(g, dropped, [ONE if axis in axes else dim for axis, dim in enumerate(x.dims)])
+    centred = g.op("Sub", x, g.reduce("ReduceMax", x, axes, keep=True))
+    powers = g.op("Exp", centred)
+    total = g.reduce("ReduceSum", powers, g.some_axes(x.rank) if g.misses(2) else axes, keep=True)
+    return g.op("Div", powers, total) if form == 3 else g.op("Sub", centred, g.op("Log", total))
+
+
+@temptation(2)
+def folded_normalization(g):
+    """TensorFlow's spelling, and Flax's, which takes the variance from the mean square."""
+    x = g.take(["float"], range(2, 5), exact=True, fixed=[-1])
+    axes = g.some_axes(x.rank) if g.misses() else [x.rank - 1]
+    mean = g.reduce("ReduceMean", x, axes, keep=True)
+    scale, bias = (g.weight("float", *[1] * g.pick([0, 0, x.rank - 1]), x.dims[-1][0]) for _ in range(2))
+    centred, is_flax = g.op("Sub", x, mean), g.chance(0.5)
+    variance = g.reduce("ReduceMean", times(g, *[x if is_flax else centred] * 2), axes, keep=True)
+    variance = either(g, "Max", g.number(x, 0), g.op("Sub", variance, times(g, mean, mean))) if is_flax else variance
+    factor = times(g, g.op("Reciprocal", g.op("Sqrt", either(g, "Add", variance, g.number(x, 0.1)))), scale)
+    if is_flax:
+        return either(g, "Add", times(g, centred, factor), bias)
+    return either(g, "Add", times(g, x, factor), g.op("Sub", bias, times(g, mean, factor)))
+
+
+@temptation()
+def two_comparisons(g):
+    x = g.take(exact=True, empty=True, wild=True)
+    other = g.op("Abs", x)
+    strict = g.op(g.pick(["Less", "Greater"]), *g.random.sample([x, other], 2), kind="bool")
+    return either(g, "Or", strict, g.op("Equal", x, g.op("Neg", x) if g.misses(2) else other, kind="bool"))
 
 
 # The whole graph
@@ -855,6 +968,10 @@ def loop(g):
     count = g.integer(trips[0]) if is_static(trips) else g.input("int64", [], trials=trips)
     going, outer = g.constant("bool", [], [1]), g.enter()
     inputs = [Value(g.fresh(), "int64", []), Value(g.fresh(), "bool", []), replace(x, name=g.fresh())]
+    if g.chance(0.1):
+        body = g.leave(outer, inputs, [g.own(inputs[1]), g.own(g.op("Neg", inputs[2]))])
+        limits = g.pick([[g.integer(0), going], [count, g.constant("bool", [], [0])]])
+        return replace(x, name=g.node("Loop", [*limits, x], body=body)[0])
     if g.chance(0.3):
         # The carried value grows, so the body must not take its shape from the first trip.
         carried, results = g.concat([inputs[2], x], 0), [g.own(g.shape(inputs[2]))]
