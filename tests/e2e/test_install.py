@@ -30,7 +30,7 @@ def expected_files():
         "share/onnxhost/pipelines/schema/pipeline.schema.json",
         "share/doc/onnxhost/docs/sdk-reference.md",
         *(f"lib/onnxhost/{plugin.name}" for plugin in PLUGIN_DIR.glob("*.so")),
-        *(f"share/onnxhost/pipelines/{pipeline.name}" for pipeline in PIPELINES.glob("*.json")),
+        *(f"share/onnxhost/pipelines/{path.relative_to(PIPELINES)}" for path in PIPELINES.rglob("*.json")),
         *(str(header.relative_to(ROOT / "sdk")) for header in (ROOT / "sdk/include").rglob("*.h")),
     }
 

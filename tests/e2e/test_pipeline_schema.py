@@ -30,7 +30,8 @@ SAMPLES = [
 def test_the_schema_and_the_host_agree(host):
     schema = json.loads((PIPELINES / "schema/pipeline.schema.json").read_text())
     jsonschema.Draft202012Validator.check_schema(schema)
-    (host.folder / "rules").symlink_to(PIPELINES / "rules")
+    for folder in ("parts", "rules"):
+        (host.folder / folder).symlink_to(PIPELINES / folder)
     for sample in SAMPLES + [json.loads(path.read_text()) for path in PIPELINES.glob("*.json")]:
         (host.folder / "sample.json").write_text(json.dumps(sample))
         includes = [entry for entry in sample.get("passes", []) if isinstance(entry, dict) and "include" in entry]

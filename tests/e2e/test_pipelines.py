@@ -74,6 +74,47 @@ def test_rocm_keeps_the_same_adds_in_float_with_or_without_gemms(host, flags):
     assert outcome.side_file(".quant.json") == {"nodes_to_exclude": ["masked", "residual"]}
 
 
+def cluttered():
+    """Equal nodes, an idle one, three products that `simplify` joins, and a GELU."""
+    text = """g (float[40,8] x) => (float[40,8] y) <float one = {1}, float half = {0.5}, float root = {1.41421356}> {
+        a = Tanh(x)  b = Tanh(x)  c = Mul(b, one)  s = Add(a, c)
+        pq = MatMul(s, wq)  q = Add(pq, bq)  pk = MatMul(s, wk)  k = Add(pk, bk)  pv = MatMul(s, wv)  v = Add(pv, bv)
+        u = Max(q, k, v)
+        [gelu_div] d = Div(u, root)  [gelu_erf] e = Erf(d)  [gelu_add] f = Add(e, one)  [gelu_mul] m = Mul(u, f)
+        [gelu_half] y = Mul(m, half)
+    }"""
+    weights = {f"w{key}": weight(8, 8, seed=seed) for seed, key in enumerate("qkv")}
+    return parse(text, 17, **weights, **{f"b{key}": weight(8, seed=seed) for seed, key in enumerate("qkv")})
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_each_target_simplifies_and_keeps_its_matmuls(host, target):
+    after = host.run(cluttered(), pipeline(target)).succeeded()
+    assert op_counts(after) == {"Tanh": 1, "MatMul": 3, "Add": 5, "Max": 1, "Div": 1, "Erf": 1, "Mul": 2}
+    assert_same_outputs(cluttered(), after)
+    again = host.run(after, pipeline(target))
+    assert again.succeeded() == after
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_bare_name_means_the_targets_own_run(host, target):
+    outcome = host.run(cluttered(), pipeline(target), "--stop-after", "fold_constants")
+    assert op_counts(outcome.succeeded())["Tanh"] == 2
+    outcome = host.run(cluttered(), pipeline(target), "--stop-after", "cleanup")
+    assert op_counts(outcome.succeeded())["Tanh"] == 1
+    assert (outcome.report["passes"][-1]["pass"], outcome.report["passes"][-1]["id"]) == ("cleanup", None)
+
+
+@pytest.mark.parametrize(("opset", "operators"), [(17, {"Div", "Erf", "Add", "Mul"}), (20, {"Gelu"})])
+def test_cpu_int8_keeps_a_gelu_in_float_fused_or_not(host, opset, operators):
+    before = cluttered()
+    before.opset_import[0].version = opset
+    outcome = host.run(before, pipeline("cpu_int8"))
+    names = outcome.side_file(".quant.json")["nodes_to_exclude"]
+    assert {node.op_type for node in outcome.succeeded().graph.node if node.name in names} == operators
+    assert len(names) == (1 if opset == 20 else 5)
+
+
 @pytest.mark.parametrize("layers", [12, 32])
 def test_sdxl_clip_exposes_the_penultimate_layer(host, layers):
     nodes, value = [], "x"

@@ -19,7 +19,10 @@ def test_the_summary_is_the_demos(host, tmp_path):
     (tmp_path / "pipelines").symlink_to(PIPELINES)
     generate = [sys.executable, ROOT / "scripts/example_model.py", "bert", tmp_path / "build/demo/bert.onnx"]
     subprocess.run(generate, check=True)
-    assert host.call(*shlex.split(command)[2:]).stderr == summary
+    # A line of three dots stands for those that are left out.
+    pattern = "".join("(?:.*\n)+" if line == "..." else re.escape(line) + "\n" for line in summary.splitlines())
+    printed = host.call(*shlex.split(command)[2:]).stderr
+    assert re.fullmatch(pattern, printed), printed
 
 
 def test_the_pass_is_the_example():
