@@ -638,9 +638,11 @@ def padded_pool(g):
     kernel = [g.between(1, min(3, *dim)) for dim in x.dims[2:]]
     attributes, dims = window(g, x, kernel, dilates=False)
     attributes |= {"count_include_pad": g.pick([None, 1])} if op == "AveragePool" else {}
-    result = g.op(op, x, dims=x.dims[:2] + dims, kernel_shape=kernel, **attributes)
-    # Where a window holds only padding, onnxruntime gives the lowest float or minus infinity.
-    return g.op("Relu", g.op("Add", result, g.number(result, 9))) if op == "MaxPool" else result
+    if op == "AveragePool":
+        return g.op(op, x, dims=x.dims[:2] + dims, kernel_shape=kernel, **attributes)
+    # Where a window holds only minus infinity, onnxruntime may give the lowest float.
+    pooled = replace(x, name=g.node(op, [x], kernel_shape=kernel, **attributes)[0], dims=x.dims[:2] + dims)
+    return g.op("Max", pooled, g.constant("float", [], [-9]))
 
 
 @temptation(6)
@@ -678,7 +680,7 @@ def projections(g):
         result = g.op("MatMul", x, g.weight(x.kind, x.dims[-1][0], columns), dims=[*x.dims[:-1], *static(columns)])
         for op in ops[g.misses() :]:
             shape = g.shape_against(result) if g.misses() else g.pick([[columns]] * 5 + [[]])
-            result = either(g, op, result, g.weight(x.kind, *shape))
+            result = either(g, "Sub" if g.misses() else op, result, g.weight(x.kind, *shape))
         results.append(result)
     return deliver(g, results)
 
@@ -705,25 +707,6 @@ def resize(g):
     mapping = g.pick([None, "asymmetric", "align_corners", "pytorch_half_pixel"])
     attributes = {"mode": g.pick([None, "linear"]), "coordinate_transformation_mode": mapping}
     return g.op("Resize", x, None, None, sizes, dims=dims, **attributes)
-
-
-@temptation()
-def sibling_products(g):
-    x = g.take(["float"], [2, 3], fixed=[-1])
-    require(x.dims[-1][0] <= 8)
-    ops, results = [g.pick(["Add", "Mul"]) for _ in range(g.between(1, 2))], []
-    for _ in range(g.between(2, 3)):
-        columns = g.between(1, 3)
-        y = g.op("MatMul", x, g.weight(x.kind, x.dims[-1][0], columns), dims=[*x.dims[:-1], *static(columns)])
-        for op in ops:
-            if g.misses():
-                g.output(y)
-            shape = g.shape_against(y) if g.misses() else g.pick([[columns], [columns], []])
-            y = either(g, "Sub" if g.misses() else op, y, g.weight(x.kind, *shape))
-        results.append(y)
-    for y in results[1:]:
-        g.output(y)
-    return results[0]
 
 
 @temptation()
