@@ -5,7 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char word_letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.";
+static size_t word_size(const char *at)
+{
+    size_t size = 0;
+    while (isalnum((unsigned char)at[size]) || at[size] == '_' || at[size] == '.')
+        size++;
+    return size;
+}
 
 static const char *skip_blanks(const char *at)
 {
@@ -19,12 +25,12 @@ static void scan_number(Scanner *scanner)
     const char *at = scanner->at;
     char *end = NULL;
     errno = 0;
-    if (strspn(at, "0123456789") == strspn(at, word_letters))
+    if (strspn(at, "0123456789") == word_size(at))
         scanner->number = number_whole(strtoll(at, &end, 10));
     else
         scanner->number = number_real(strtod(at, &end), 0);
     scanner->end = end;
-    if (strspn(end, word_letters) || memchr(at, 'x', (size_t)(end - at)) || memchr(at, 'X', (size_t)(end - at)))
+    if (word_size(end) || memchr(at, 'x', (size_t)(end - at)) || memchr(at, 'X', (size_t)(end - at)))
         source_fail(scanner->source, at, "this is no number");
     else if (errno)
         source_fail(scanner->source, at, "this number is out of range");
@@ -69,7 +75,7 @@ void scan_next(Scanner *scanner)
         scan_number(scanner);
     } else if (isalpha((unsigned char)*at) || *at == '_') {
         scanner->kind = TOKEN_WORD;
-        scanner->end += strspn(at, word_letters);
+        scanner->end += word_size(at);
     } else if (*at == '"') {
         scanner->kind = TOKEN_STRING;
         scan_string(scanner);
@@ -81,12 +87,6 @@ void scan_next(Scanner *scanner)
         source_fail(scanner->source, at, "a name, a number or a string may have at most %d bytes", MOST_NAME_LENGTH);
     if (oh_failed(scanner->source->pass))
         scanner->kind = TOKEN_END;
-}
-
-bool scan_is(const Scanner *scanner, const char *text)
-{
-    size_t size = (size_t)(scanner->end - scanner->at);
-    return scanner->kind != TOKEN_END && strncmp(scanner->at, text, size) == 0 && !text[size];
 }
 
 bool scan_take(Scanner *scanner, const char *text)
@@ -112,9 +112,11 @@ bool scan_expect(Scanner *scanner, const char *text)
 
 const char *scan_text(Scanner *scanner)
 {
-    int quote = scanner->kind == TOKEN_STRING;
-    const char *text =
-        oh_format(scanner->source->pass, "%.*s", (int)(scanner->end - scanner->at) - 2 * quote, scanner->at + quote);
+    size_t quote = scanner->kind == TOKEN_STRING;
+    size_t size = scanner->kind == TOKEN_END ? 0 : (size_t)(scanner->end - scanner->at) - 2 * quote;
+    char *text = oh_alloc(scanner->source->pass, size + 1);
+    memcpy(text, scanner->at + quote, size);
+    text[size] = 0;
     scan_next(scanner);
     return text;
 }

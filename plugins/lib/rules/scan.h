@@ -23,8 +23,14 @@ typedef struct Scanner {
 // Moves to the next token. To begin, set `source`, and `end` to its text.
 void scan_next(Scanner *scanner);
 
-// Whether the token is that word or sign; scan_take() then moves past it.
-bool scan_is(const Scanner *scanner, const char *text);
+// Whether the token is that word or sign; scan_take() then moves past it. The parser tries many on each token,
+// so the first letter is compared inline.
+static inline bool scan_is(const Scanner *scanner, const char *text)
+{
+    size_t size = (size_t)(scanner->end - scanner->at);
+    return *scanner->at == *text && scanner->kind != TOKEN_END && strncmp(scanner->at, text, size) == 0 && !text[size];
+}
+
 bool scan_take(Scanner *scanner, const char *text);
 
 // Takes it, or fails.
