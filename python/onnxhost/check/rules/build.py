@@ -200,6 +200,8 @@ class Builder:
 
     def _group(self, call: Term, inputs: list[Tensor | None], statement: str) -> Tensor:
         """A sum or a product, in some order and grouping."""
+        if not all(inputs):
+            raise InvalidError(f"{call['operator']} cannot have an input left out")
         dice = self._dice(f"choice of order {call['span']}")
         while True:
             dice.shuffle(inputs)

@@ -34,6 +34,7 @@ OLDEST_OPSET = 7  # that onnxruntime runs
 CASES_IN_A_ROUND = 24
 CASES_AT_FIRST = 8  # which is enough for most mistakes
 MOST_ROUNDS = 80
+MOST_CRASHES = 20  # each costs a new process
 SHRINKING_ROUNDS = 6
 
 
@@ -99,6 +100,7 @@ class RuleSearch:
         self._judge = Judge(provider, tolerance, _finest_precision(rule))
         self._fired: dict[object, list[Genes]] = {}  # by element type and rank
         self._missed: dict[object, list[Genes]] = {}  # by remark
+        self._crashes = 0
         self.tally = Tally()
 
     def _build(self, opset: int, genes: Genes, suffix: str) -> Case | None:
@@ -129,6 +131,7 @@ class RuleSearch:
             return isolated(self._judge.judge_all, pairs) if pairs else []
         except CannotRunError as crash:
             if len(pairs) == 1:
+                self._crashes += 1
                 return [Judgement(Finding.UNDECIDED, str(crash))]
             return [judgement for pair in pairs for judgement in self._judge_all([pair])]
 
@@ -169,6 +172,8 @@ class RuleSearch:
         untried, firing = list(opsets), list[int]()
         for number in range(most_rounds):
             if tally.counterexample or (not untried and tally.findings[Finding.SAME] >= enough):
+                break
+            if self._crashes >= MOST_CRASHES:
                 break
             # Until the rule fires, the newest opset is the likeliest to have all that it needs.
             if untried and (firing or number % 2):
