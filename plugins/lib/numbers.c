@@ -86,6 +86,12 @@ static uint64_t encode(Format format, double rounded)
 
 double number_load(int32_t element, const void *data, size_t index)
 {
+    // Whole weights are read through here, and nearly all are float.
+    if (element == OH_FLOAT) {
+        float number = 0;
+        memcpy(&number, (const char *)data + index * sizeof number, sizeof number);
+        return number;
+    }
     Format format = format_of(element);
     uint64_t bits = 0;
     memcpy(&bits, (const char *)data + index * format.size, format.size);
