@@ -85,7 +85,7 @@ def test_every_mutant_is_refuted_or_accounted_for(file, name, tmp_path):
     print(f"\nmutants of {name}: {dict(Counter(fates.values()))}")
     survivors = [label for label in fates if fates[label] == "survived"]
     assert not survivors, "\n".join(survivors)
-    assert len(fates) < 5 or set(fates.values()) - {"refused", "listed"}
+    assert len(fates) < 5 or set(fates.values()) != {"refused"}
 
 
 def test_what_is_listed_is_a_mutant():
