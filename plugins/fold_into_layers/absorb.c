@@ -98,6 +98,14 @@ static bool bias_is_optional(oh_pass *pass, oh_node node)
     return !oh_is_op(pass, node, "Gemm") || oh_node_opset(pass, node) >= 11;
 }
 
+// matmul_gemm gives each Gemm a single zero for its C, which a second run of its pipeline must not take away.
+static bool has_placeholder_bias(oh_pass *pass, oh_node node)
+{
+    oh_tensor bias = oh_constant(pass, oh_input(pass, node, 2));
+    return bias && oh_is_op(pass, node, "Gemm") &&
+           oh_tensor_size(pass, bias) == element_size(oh_element_of(pass, bias));
+}
+
 static void set_bias(oh_pass *pass, oh_node node, oh_value bias)
 {
     oh_value old = oh_input(pass, node, 2);
@@ -282,7 +290,8 @@ bool fold_around_layer(Folder *folder, oh_node node)
     if (!layer_find(pass, node, &fold.layer))
         return false;
     fold.has_bias = fold.layer.takes_bias && layer_read_bias(pass, &fold.layer, &folder->bias);
-    if (fold.has_bias && oh_input(pass, node, 2) && vector_is_all(&folder->bias, 0) && bias_is_optional(pass, node)) {
+    if (fold.has_bias && oh_input(pass, node, 2) && vector_is_all(&folder->bias, 0) && bias_is_optional(pass, node) &&
+        !has_placeholder_bias(pass, node)) {
         oh_applied(pass, node, "lost its bias of zeros");
         set_bias(pass, node, NULL);
     }

@@ -34,7 +34,7 @@ def test_each_target_takes_shapes_and_outputs(host, target):
     assert op_counts(after)["Gemm"] == (2 if target == "rocm" else 0)
     before.graph.output.extend(after.graph.output[1:])
     assert_same_outputs(before, after, batch=1, sequence=5)
-    assert op_counts(host.run(after, pipeline(target)).succeeded()) == op_counts(after)
+    assert host.run(after, pipeline(target)).succeeded() == after
 
 
 @pytest.mark.parametrize("target", ["rocm", "qnn", "cpu_int8"])
@@ -53,6 +53,7 @@ def test_rows_that_are_static_before_a_reshape_make_a_gemm(host):
     after = host.run(before, pipeline("rocm")).succeeded()
     assert op_counts(after)["Gemm"] == 1
     assert_same_outputs(before, after, N=2, S=3)
+    assert host.run(after, pipeline("rocm")).succeeded() == after
 
 
 @pytest.mark.parametrize("target", ["rocm", "tensorrt", "cpu_int8"])
