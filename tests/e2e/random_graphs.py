@@ -156,7 +156,7 @@ class Graph:
         self.inputs, self.functions, self.feeds = [], [], {}
         self.dynamic = self.pick([0, 0.4, 0.8])
         self.sizes = DYNAMIC_SIZES + SIZES_WITH_ZERO * self.pick([0, 2])
-        self.spoiling = self.pick([0, 0.04, 0.12])  # how often each step is a near miss
+        self.spoiling = self.pick([0, 0.06, 0.15])  # how often each step is a near miss
 
     def chance(self, probability):
         return self.random.random() < probability

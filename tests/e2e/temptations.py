@@ -806,8 +806,8 @@ def activation(g):
 
 @temptation(3)
 def statistics(g):
-    x, form = g.take(FLOATS, exact=True, fixed=[-1]), g.between(0, 4)
-    axes, keep = [x.rank - 1] if g.chance(0.6) else g.some_axes(x.rank), g.chance(0.5)
+    x, form = g.take(FLOATS, range(2, 5), exact=True, fixed=[-1]), g.between(0, 4)
+    axes, keep = g.pick([[x.rank - 1], [0], g.some_axes(x.rank)]), g.chance(0.5)
     if form == 0:
         total, count = g.reduce("ReduceSum", x, axes, keep), product([x.dims[axis] for axis in axes])[0]
         return g.op("Div", total, g.number(total, count)) if keep else times(g, total, g.number(total, 1 / count))

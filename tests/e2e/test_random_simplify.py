@@ -23,7 +23,7 @@ from random_graphs import TRIALS, model_text
 from temptations import tempting_graph
 
 CAMPAIGN = os.environ.get("ONNXHOST_SEEDS")
-FIRST, END = map(int, (CAMPAIGN or ("0:1200" if SANITIZED else "0:4800")).split(":"))
+FIRST, END = map(int, (CAMPAIGN or ("0:1200" if SANITIZED else "0:7200")).split(":"))
 BATCH = 50
 # Each batch has the next of these opsets, with its IR version.
 VERSIONS = [(9, 3), (10, 5), (11, 8), (12, 8), (13, 8), (14, 8), (17, 8), (18, 8), (20, 9), (21, 10), (23, 11), (13, 7)]
