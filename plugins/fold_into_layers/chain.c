@@ -51,7 +51,8 @@ static bool runs_along_channels(oh_pass *pass, Layout *layout, oh_value constant
 {
     oh_type type = oh_type_of(pass, oh_constant(pass, constant));
     int32_t rank = oh_type_rank(pass, type);
-    if (rank > 0 && rank > layout->rank)
+    // Before a layer, the layout is that of the step's result, whose rank may come from the constant alone.
+    if (rank > 0 && rank >= layout->rank && rank > oh_rank_of(pass, data))
         return false;
     for (int32_t axis = -rank; axis < 0; axis++) {
         oh_dim size = oh_type_dim(pass, type, axis);

@@ -622,6 +622,10 @@ def convolution(g, x):
 def around_convolution(g):
     x = g.take(["float", "float16"], [3, 4, 4], fixed=[1])
     require(x.dims[1][0] <= 6)
+    if g.misses(2):
+        # Only the constant gives the input its batch axis, or its channels.
+        narrow = g.input(x.kind, x.dims[1:] if g.chance(0.5) else [x.dims[0], ONE, *x.dims[2:]])
+        x = either(g, g.pick(["Add", "Mul"]), narrow, g.weight(x.kind, 1, x.dims[1][0], *[1] * (x.rank - 2)))
     for _ in range(g.pick([0, 0, 1, 2])):
         x = padded(g, x) if g.chance(0.4) else per_channel(g, x)
     x = g.op(g.pick(["Relu", "LeakyRelu"]), x) if g.chance(0.2) else x
@@ -650,7 +654,12 @@ def around_product(g):
     x = g.take(ranks=[1, 2, 2, 2, 3], empty=g.chance(0.3), fixed=[-1])
     inner, columns = x.dims[-1][0], g.between(1, 3)
     require(inner <= 8)
-    x = either(g, g.pick(["Mul", "Add"]), x, g.weight(x.kind, *g.pick([[], [inner]]))) if g.chance(0.2) else x
+    if g.chance(0.3):
+        x = g.input(x.kind, [*x.dims[:-1], ONE]) if g.misses() else x
+        shape = [1] * g.between(0, 2) * g.misses(3) + [inner]
+        x = either(
+            g, g.pick(["Mul", "Add"]), x, g.weight(x.kind, *(shape if x.dims[-1] == ONE else shape[g.between(0, 1) :]))
+        )
     flipped, dims = [x.rank == 2 and g.chance(0.3), g.chance(0.3)], [*x.dims[:-1], *static(columns)]
     shape = [columns, inner] if flipped[1] else [inner, columns]
     left = g.transpose(x, [1, 0]) if flipped[0] else x
