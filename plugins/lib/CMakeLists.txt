@@ -9,3 +9,6 @@ add_library(onnxhost_lib STATIC ${sources})
 target_link_libraries(onnxhost_lib PUBLIC onnxhost_operators m)
 
 set_target_properties(onnxhost_operators onnxhost_lib PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+# Each operation rounds on its own, as a runtime's nodes do. Nothing reads errno, so a square root is one instruction.
+target_compile_options(onnxhost_lib PRIVATE -ffp-contract=off -fno-math-errno)

@@ -22,6 +22,10 @@ double number_load(int32_t element, const void *data, size_t index);
 // with nothing stored, if an integer type or bool does not have exactly that number.
 bool number_store(int32_t element, void *data, size_t index, double number);
 
+// Arrays of float16 or bfloat16 to float and back, rounding as number_store() does.
+void numbers_widen(int32_t element, const uint16_t *in, float *out, size_t count);
+void numbers_narrow(int32_t element, const float *in, uint16_t *out, size_t count);
+
 // The nearest number of a floating type.
 double number_round(int32_t element, double number);
 
