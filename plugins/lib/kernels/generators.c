@@ -43,9 +43,11 @@ static oh_tensor range(Evaluation *e)
             e->shape = (Shape){1, {(int64_t)count}};
         }
         double sum = first;
-        for (int64_t index = 0; index < e->shape.sizes[0]; index++, sum = number_round(e->element, sum + delta))
+        for (int64_t index = 0; index < e->shape.sizes[0]; index++) {
             if (sum != number_round(e->element, first + (double)index * delta))
                 return refuse(e, "runtimes round such a range differently");
+            sum = number_round(e->element, sum + delta);
+        }
     }
     int32_t wide = element_is_floating(e->element) ? OH_DOUBLE : OH_INT64;
     oh_tensor steps = apply(e, DO_MUL, converted(e, positions(e, &e->shape, 0), wide), converted(e, step, wide));
