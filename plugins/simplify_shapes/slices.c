@@ -180,7 +180,7 @@ static void merge_into_split(Simplifier *simplifier, oh_node slice)
 {
     oh_pass *pass = simplifier->pass;
     oh_value source = oh_input(pass, slice, 0);
-    Part first, *parts = NULL;
+    Part first = {0}, *parts = NULL;
     if (oh_use_count(pass, source) < 2 || oh_made_by(pass, source, "DequantizeLinear") || oh_constant(pass, source) ||
         oh_node_opset(pass, slice) < 2 || !edit_is_possible(pass, slice, "Split", source) ||
         !read_part(pass, slice, &first) || !is_first_look(simplifier, &first))
