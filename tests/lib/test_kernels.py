@@ -292,3 +292,16 @@ def test_a_sum_that_doubles_a_thousand_times_is_no_harder_than_its_links(tmp_pat
     after = Host(tmp_path).run(model, ["fold_constants"]).succeeded()
     assert op_counts(after) == {"Identity": 1}
     np.testing.assert_array_equal(stored(after)["v1000"], weight(40_000))
+
+
+def test_a_chain_of_kernels_that_read_their_operand_keeps_its_values_where_it_is_stored(tmp_path):
+    links = " ".join(f"v{n + 1} = Clip(v{n}, low)" for n in range(100))
+    model = parse(f"g () => (float[] v100) <float low = {{0}}> {{ {links} }}", v0=weight(33_000))
+    after = Host(tmp_path).run(model, ["fold_constants"]).succeeded()
+    np.testing.assert_array_equal(stored(after)["v100"], np.maximum(weight(33_000), 0))
+
+
+@pytest.mark.parametrize("operator", ["Softmax", "LogSoftmax"])
+def test_a_softmax_of_countless_empty_rows_is_empty(tmp_path, operator):
+    model = parse(f"g () => (float[] y) {{ y = {operator}(w) }}", w=np.zeros((10**6, 10**6, 0), np.float32))
+    assert stored(Host(tmp_path).run(model, ["fold_constants"]).succeeded())["y"].shape == (10**6, 10**6, 0)

@@ -28,6 +28,7 @@ typedef struct Evaluation {
     int32_t element; // with its element type
     Shape shape;     // and its shape, both from inference
     int64_t carried; // for a kernel to keep from one output to the next
+    uint64_t scanned; // the elements of the largest tensor that span_of() has read
     const char *refusal;
 } Evaluation;
 

@@ -6,6 +6,7 @@
 enum {
     LONGEST_CHAIN = 32,
     LARGEST_STORED = 128 << 10,
+    LARGEST_SCANNED = 4 << 20,
 };
 
 static const Kernel *find_kernel(const char *op_type)
@@ -92,7 +93,8 @@ uint64_t kernels_result_size(oh_pass *pass, oh_node node)
 }
 
 // Each tensor of a long chain that is written or read would make the whole chain again, so every so often a small one
-// is stored. Its tag points into this array, by how many producers lie behind it.
+// is stored, or a larger one if its kernel has just read as much. Its tag points into this array, by how many producers
+// lie behind it.
 static oh_tensor shorten_chain(Evaluation *e, oh_tensor result)
 {
     static char depths[LONGEST_CHAIN + 1];
@@ -103,7 +105,7 @@ static oh_tensor shorten_chain(Evaluation *e, oh_tensor result)
         depth = tag && tag - depths > depth ? tag - depths : depth;
     }
     uint64_t size = oh_tensor_size(pass, result);
-    if (depth < LONGEST_CHAIN || size > LARGEST_STORED) {
+    if (depth < LONGEST_CHAIN || size > (e->scanned >= count_of(e, result) ? LARGEST_SCANNED : LARGEST_STORED)) {
         oh_set_tag(pass, result, &depths[depth < LONGEST_CHAIN ? depth + 1 : depth]);
         return result;
     }
@@ -283,6 +285,7 @@ Span span_of(Evaluation *e, oh_tensor tensor)
     oh_tensor reals = converted(e, tensor, OH_DOUBLE);
     uint64_t count = reals ? count_of(e, reals) : 0;
     double block[BLOCK];
+    e->scanned = count > e->scanned ? count : e->scanned;
     for (uint64_t done = 0; done < count && !oh_failed(e->pass); done += BLOCK) {
         size_t length = count - done < BLOCK ? count - done : BLOCK;
         oh_read_tensor(e->pass, reals, done * sizeof *block, length * sizeof *block, block);

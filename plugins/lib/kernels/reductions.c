@@ -155,6 +155,8 @@ static oh_tensor softmax(Evaluation *e)
     oh_tensor x = converted(e, input(e, 0), OH_DOUBLE);
     uint32_t first = 1U << axis_of(e, e->opset < 13 ? 1 : -1, e->shape.rank);
     uint32_t axes = e->opset < 13 ? (1U << e->shape.rank) - first : first;
+    if (!count_of(e, x)) // its empty rows can be far too many to look at
+        return input(e, 0);
     x = apply(e, DO_SUB, x, reduced(e, DO_MAX, x, axes));
     oh_tensor powers = apply(e, DO_EXP, x, NULL), sum = reduced(e, DO_ADD, powers, axes);
     oh_tensor result =
