@@ -23,11 +23,11 @@ typedef struct Evaluation {
     oh_pass *pass;
     oh_node node;
     int32_t opset;
-    int32_t variant; // from the operator's row
-    int32_t output;  // the one that is being made,
-    int32_t element; // with its element type
-    Shape shape;     // and its shape, both from inference
-    int64_t carried; // for a kernel to keep from one output to the next
+    int32_t variant;  // from the operator's row
+    int32_t output;   // the one that is being made,
+    int32_t element;  // with its element type
+    Shape shape;      // and its shape, both from inference
+    int64_t carried;  // for a kernel to keep from one output to the next
     uint64_t scanned; // the elements of the largest tensor that span_of() has read
     const char *refusal;
 } Evaluation;
