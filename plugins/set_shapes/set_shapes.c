@@ -144,7 +144,8 @@ static void fix_declaration(oh_pass *pass, oh_value value)
         oh_declare_type(pass, value, fixed);
 }
 
-// Declarations complete what a vendor's rule leaves open, too. A function is left out: its names are its own, and it may be called with several shapes.
+// Declarations complete what a vendor's rule leaves open, too. A function is left out: its names are its own, and it
+// may be called with several shapes.
 static void fix_unknown_operators(oh_pass *pass)
 {
     OH_FOR_EACH_GRAPH (pass, graph) {

@@ -33,7 +33,7 @@ def test_many_views_of_one_weight_do_not_grow_the_model(host):
     nodes = "".join(f"r{count} = Reshape(w, s{count})  y{count} = Mul(r{count}, x)\n" for count in rows)
     targets = {f"s{count}": np.array([count, -1]) for count in rows}
     before = parse(f"g (float x) => ({outputs}) {{ {nodes} }}", w=weight(64, 64), **targets)
-    after = host.run(before, ["fold_constants"]).succeeded()
+    after = host.run(before, ["fold_constants"], "--set", "fold_constants.max_growth=0").succeeded()
     assert after.ByteSize() < 1.1 * before.ByteSize()
 
 
