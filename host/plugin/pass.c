@@ -1,8 +1,8 @@
 // Calls a pass, and holds what it leaves behind to the invariants.
 #include "ir/naming.h"
 #include "ir/verify.h"
-#include "plugin/rounds.h"
 #include "plugin/conformance.h"
+#include "plugin/rounds.h"
 #include "plugin/session.h"
 
 static void call(Session *session, Phase phase, void (*callback)(oh_pass *pass))

@@ -1,6 +1,8 @@
 // Replaces the weight `w` by a chain of producers: in $STEPS, T transposes and E adds 1. Each call of an E prints the
 // bytes that it made, its thread, and the KiB of shared memory in use, which is where large intermediates would lie.
+#ifndef OH_ABI_LEVEL
 #define OH_ABI_LEVEL 2
+#endif
 #include <onnxhost/plugin.h>
 #include <onnxhost/transpose.h>
 
