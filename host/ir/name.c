@@ -16,11 +16,6 @@ Name *name_find(const Model *model, const void *text, size_t size)
     return table_find(&model->names, hash_bytes(text, size, 0), has_text, &(Bytes){text, size});
 }
 
-void name_prefetch(const Model *model, const void *text, size_t size)
-{
-    table_prefetch(&model->names, hash_bytes(text, size, 0));
-}
-
 Name *name_intern(Model *model, const void *text, size_t size)
 {
     uint64_t hash = hash_bytes(text, size, 0);

@@ -18,9 +18,6 @@ typedef struct Name {
 Name *name_intern(Model *model, const void *text, size_t size);
 Name *name_of(Model *model, const char *text);
 
-// A hint that the name will soon be interned, which in a large table hides a cache miss.
-void name_prefetch(const Model *model, const void *text, size_t size);
-
 // NULL if the table lacks it.
 Name *name_find(const Model *model, const void *text, size_t size);
 

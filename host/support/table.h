@@ -40,13 +40,6 @@ static inline void *table_find(const Table *table, uint64_t hash, TableMatch mat
     }
 }
 
-// Starts to fetch the slot that a later search for this hash will look at first.
-static inline void table_prefetch(const Table *table, uint64_t hash)
-{
-    if (table->capacity)
-        __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
-}
-
 // Adds an item that table_find() did not find.
 void table_add(Table *table, uint64_t hash, void *item);
 

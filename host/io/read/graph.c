@@ -76,9 +76,7 @@ static bool is_function_body(const Graph *graph)
 
 static bool read_initializers(Reader *reader, Occurrences initializers, Graph *graph)
 {
-    Prefetcher prefetcher = prefetcher_start(initializers, BIT(FIELD_TENSOR_NAME));
     for (Field field; occurrences_next(&initializers, &field);) {
-        prefetcher_step(reader, &prefetcher);
         const Tensor *tensor = field.number == FIELD_GRAPH_INITIALIZER ? read_tensor(reader, field.payload)
                                                                        : read_sparse_tensor(reader, field.payload);
         if (!tensor)
@@ -136,9 +134,7 @@ static bool read_outputs(Reader *reader, Occurrences outputs, Graph *graph)
 
 static bool read_value_infos(Reader *reader, Occurrences entries, Graph *graph)
 {
-    Prefetcher prefetcher = prefetcher_start(entries, BIT(FIELD_VALUE_INFO_NAME));
     for (Field field; occurrences_next(&entries, &field);) {
-        prefetcher_step(reader, &prefetcher);
         ValueInfo *info = ARENA_NEW(&reader->model->arena, ValueInfo);
         if (!read_declaration(reader, field.payload, false, info))
             return false;

@@ -127,10 +127,7 @@ bool read_nodes(Reader *reader, Occurrences nodes, Graph *graph)
 {
     Waiting waiting = {0};
     bool read = true;
-    Prefetcher prefetcher =
-        prefetcher_start(nodes, BIT(FIELD_NODE_INPUT) | BIT(FIELD_NODE_OUTPUT) | BIT(FIELD_NODE_NAME));
     for (Field field; read && occurrences_next(&nodes, &field);) {
-        prefetcher_step(reader, &prefetcher);
         read = read_node(reader, field.payload, graph, &waiting);
     }
     for (size_t at = 0; read && at < waiting.inputs.count; at++)

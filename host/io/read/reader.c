@@ -111,29 +111,6 @@ bool reader_plain_name(Reader *reader, Bytes text, const char *what, Name **name
     return false;
 }
 
-Prefetcher prefetcher_start(Occurrences messages, uint32_t names)
-{
-    const size_t lead = 4;
-    const size_t fewest_worth_it = 10000;
-    Prefetcher prefetcher = {messages, names};
-    if (messages.left < fewest_worth_it)
-        prefetcher.ahead.left = 0;
-    Field skipped;
-    for (size_t at = 0; at < lead; at++)
-        occurrences_next(&prefetcher.ahead, &skipped);
-    return prefetcher;
-}
-
-void prefetcher_step(const Reader *reader, Prefetcher *prefetcher)
-{
-    Field field;
-    if (!occurrences_next(&prefetcher->ahead, &field))
-        return;
-    for (Cursor cursor = wire_cursor(field.payload); wire_next(&cursor, &field);)
-        if (field.number < 32 && prefetcher->names & BIT(field.number))
-            name_prefetch(reader->model, field.payload.data, field.payload.size);
-}
-
 static bool collect_unknown(Reader *reader, const Message *message, Bytes *unknown)
 {
     *unknown = (Bytes){0};

@@ -51,18 +51,6 @@ Name *reader_name(Reader *reader, Bytes text);
 // The same for a name that plugins get as a C string, and so must hold no NUL.
 bool reader_plain_name(Reader *reader, Bytes text, const char *what, Name **name);
 
-// Runs a few messages ahead of the reader and prefetches the names in them. In a large graph, looking a name up is
-// otherwise a cache miss, and those take more time than all the rest.
-typedef struct Prefetcher {
-    Occurrences ahead;
-    uint32_t names; // a bit for each field that holds one
-} Prefetcher;
-
-Prefetcher prefetcher_start(Occurrences messages, uint32_t names);
-
-// Call it once for each message.
-void prefetcher_step(const Reader *reader, Prefetcher *prefetcher);
-
 // Reads a StringStringEntryProto in place.
 bool reader_entry(Reader *reader, Bytes bytes, Metadata *entry);
 bool reader_extras(Reader *reader, const Message *message, uint32_t doc, uint32_t metadata, Extras **extras);
