@@ -73,8 +73,12 @@ static void transform(Model *model, Error *error)
     PassRun *runs = memory_new(pipeline.steps.count, sizeof *runs);
     for (size_t index = 0; index < pipeline.steps.count && error->status == STATUS_OK; index++) {
         const PassRun *plan = &pipeline.steps.items[index]->run;
-        runs[index] =
-            (PassRun){.plugin = plan->plugin, .info = plan->info, .params = plan->params, .keep_remarks = true};
+        runs[index] = (PassRun){.plugin = plan->plugin,
+                                .info = plan->info,
+                                .params = plan->params,
+                                .folders = plan->folders,
+                                .text_files = plan->text_files,
+                                .keep_remarks = true};
         pass_run(&runs[index], model, shapes, error);
     }
     if (error->status == STATUS_OK)
