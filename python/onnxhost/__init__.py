@@ -2,5 +2,6 @@
 
 from onnxhost._files import executable, include_dir
 from onnxhost._host import HostError, Report, run
+from onnxhost._memory import transform
 
-__all__ = ["HostError", "Report", "executable", "include_dir", "run"]
+__all__ = ["HostError", "Report", "executable", "include_dir", "run", "transform"]

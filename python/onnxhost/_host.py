@@ -117,6 +117,25 @@ def _plan_flags(pipeline: StrPath | None, passes: Sequence[str] | None) -> list[
     return flags if pipeline is None else [*flags, f"--pipeline={_file_or_name(pipeline)}"]
 
 
+def job_flags(
+    pipeline: StrPath | None,
+    params: Mapping[str, object] | None,
+    passes: Sequence[str] | None,
+    plugins: Sequence[StrPath],
+    flags: Sequence[StrPath],
+) -> list[StrPath]:
+    loads = [f"--load={_file_or_name(plugin)}" for plugin in _listed(plugins)]
+    settings = [f"--set={setting}" for setting in _settings(params or {})]
+    return [*_plan_flags(pipeline, passes), *loads, *settings, *_listed(flags)]
+
+
+def pass_on_warnings(report: Report, depth: int = 1) -> None:
+    """`depth` of our own functions lie between this one and the line that the warnings are about."""
+    for line in report.summary.splitlines():
+        if line.startswith(WARNING):
+            warnings.warn(line.removeprefix(WARNING), stacklevel=2 + depth)
+
+
 def _exclusions(report: Report, output: StrPath) -> list[str]:
     """The report names the model's nodes. The pass's side file adds the names that a quantizer gives to Gemms."""
     runs = [run for run in report.get("passes", []) if run["pass"] == "exclude_nodes"]
@@ -146,14 +165,8 @@ def run(
     line. Raises HostError with the host's message, and passes the host's warnings on as Python's.
     """
     if not isinstance(model, str | os.PathLike):
-        raise TypeError(f"the model must be a file's path, not a {type(model).__name__}: save it first")
-    arguments = [*file_flags(model, output), *_plan_flags(pipeline, passes)]
-    arguments += [f"--load={_file_or_name(plugin)}" for plugin in _listed(plugins)]
-    arguments += [f"--set={setting}" for setting in _settings(params or {})]
-
-    report = call([*arguments, *_listed(flags)])
+        raise TypeError(f"the model must be a file's path, not a {type(model).__name__}: save it first, or transform()")
+    report = call([*file_flags(model, output), *job_flags(pipeline, params, passes, plugins, flags)])
     report.nodes_to_exclude = _exclusions(report, output)
-    for line in report.summary.splitlines():
-        if line.startswith(WARNING):
-            warnings.warn(line.removeprefix(WARNING), stacklevel=2)
+    pass_on_warnings(report)
     return report

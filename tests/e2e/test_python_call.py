@@ -154,6 +154,9 @@ def test_a_warning_becomes_pythons():
     onnx.save(parse("g (float[2] a, float[3] b) => (float[?] y) { [sum] y = Add(a, b) }"), "clash.onnx")
     with pytest.warns(UserWarning, match="sum"):
         onnxhost.run("clash.onnx", "out.onnx", passes=["cleanup"])
+    with pytest.warns(UserWarning, match="sum") as caught:
+        onnxhost.transform(onnx.load("clash.onnx"), passes=["cleanup"])
+    assert caught[0].filename == __file__
 
 
 def test_a_model_in_memory_is_refused():
@@ -171,3 +174,31 @@ def test_the_headers_are_found_relative_to_the_binary(tmp_path, monkeypatch):
         onnxhost.include_dir()
     shutil.copytree(SDK_INCLUDE, tmp_path / "include")
     assert onnxhost.include_dir() == tmp_path / "include"
+
+
+@pytest.mark.parametrize("kind", [onnx.ModelProto, bytes, bytearray, memoryview])
+def test_a_model_in_memory_comes_back_as_its_own_kind(kind, tmp_path):
+    model = bert() if kind is onnx.ModelProto else kind(bert().SerializeToString())
+    result = onnxhost.transform(model, "rocm", {"set_shapes.dims": {"batch": 1, "sequence": 16}})
+    assert type(result) is (kind if kind is onnx.ModelProto else bytes)
+    assert op_counts(result if kind is onnx.ModelProto else onnx.load_from_string(result))["Gemm"] == 12
+    assert model == (bert() if kind is onnx.ModelProto else bert().SerializeToString())
+    assert [path.name for path in tmp_path.iterdir()] == ["bert.onnx"]
+
+
+def test_a_model_too_large_for_one_message_keeps_its_weights(monkeypatch):
+    monkeypatch.setattr("onnxhost._memory.LARGEST_MESSAGE", 100)
+    model = bert()
+    result = onnxhost.transform(model, passes=[])
+    assert model == bert()
+    assert [tensor.raw_data for tensor in result.graph.initializer] == [x.raw_data for x in model.graph.initializer]
+
+
+def test_transform_says_what_is_wrong_with_its_model():
+    with pytest.raises(TypeError, match=r"run\(\) takes files"):
+        onnxhost.transform("bert.onnx")
+    with pytest.raises(onnxhost.HostError, match="error: the model: not an ONNX model"):
+        onnxhost.transform(b"hello")
+    onnx.save(bert(), "split.onnx", save_as_external_data=True)
+    with pytest.raises(onnxhost.HostError, match="must hold its weights"):
+        onnxhost.transform(onnx.load("split.onnx", load_external_data=False))
