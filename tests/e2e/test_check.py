@@ -179,6 +179,8 @@ def test_a_result_that_cannot_run_is_not_checked_and_its_pass_is_named(check, sw
     ("flags", "code", "message"),
     [
         (["--provider", "abacus"], 2, "CPUExecutionProvider"),
+        (["--custom-ops", "missing.so"], 2, "missing.so: there is no such file"),
+        (["--custom-ops", "model.onnx"], 2, "model.onnx: not a library of operators"),
         (["--inputs", "missing.npz"], 2, "missing.npz: No such file"),
         (["--inputs", "model.onnx"], 2, "not an .npz file"),
         (["--inputs", "other.npz"], 2, "has no array for x; it has: z"),
@@ -528,3 +530,12 @@ def test_a_value_for_the_host_may_begin_with_a_dash(check, swap):
     code, printed = check(ABS, "--pipeline=-mine.json", "--output=-out.onnx")
     assert code == 0, printed
     assert Path("-out.onnx").exists()
+
+
+def test_a_library_of_custom_operators_reaches_every_session(check, build_plugin):
+    source = """#include <stdio.h>
+        void *RegisterCustomOps(void *options, void *api) { fputs("registered\\n", stderr); return NULL; }"""
+    shutil.copy(build_plugin(source, "operators"), "operators.so")
+    code, printed = check(ABS, "--custom-ops", "operators.so")
+    assert code == 0, printed
+    assert printed.count("registered") == 4  # a trial, the model, and the result with and without optimisations

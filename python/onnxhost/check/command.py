@@ -8,13 +8,14 @@ from pathlib import Path
 
 from onnxhost._host import HostError, call, file_flags
 from onnxhost.check import CannotRunError, UsageError, Verdict, plain
+from onnxhost.check.backend import find_backend
 from onnxhost.check.compare import Comparer
 from onnxhost.check.graph import Outline
 from onnxhost.check.inputs import Trial, fitted, read_trial
 from onnxhost.check.options import Options, parse
 from onnxhost.check.reference import Judgement, RandomModelError, Reference
 from onnxhost.check.rules.command import check_rules
-from onnxhost.check.runtime import Session, find_provider
+from onnxhost.check.runtime import Session
 from onnxhost.check.search import Search
 
 TEXT_SUFFIXES = (".onnxtxt", ".onnxtext")
@@ -41,10 +42,10 @@ def _reference(options: Options, given: list[Trial], result: Path) -> Reference:
     given = [fitted(trial, before.inputs | after.inputs) for trial in given]
     hint = ""
     try:
-        session = Session(before.path, options.provider)
+        session = Session(before.path, options.backend.trusted)
         hint = "" if given else " (if random inputs are the cause, give --dim or --inputs)"
         candidates = [given] if given else Search(session, before, after, dict(options.dim), options.seed).candidates()
-        return Reference(before, session, candidates, options.provider, Comparer(options.tolerance))
+        return Reference(before, session, candidates, options.backend.trusted, Comparer(options.tolerance))
     except CannotRunError as failure:
         raise CannotRunError(f"the model does not run as it is{hint}: {failure}") from failure
     except RandomModelError as failure:
@@ -117,7 +118,7 @@ def _check(options: Options, result: Path) -> tuple[Verdict, str]:
         return Verdict.NOT_CHECKED, f"not checked: {plain(failure)}"
     verdict, conclusion = _conclude(reference, result, functools.partial(_culprit, options, result))
     blank = f"; empty or zero throughout: {plain(', '.join(reference.blank_outputs))}" * bool(reference.blank_outputs)
-    return verdict, conclusion or f"same: every output agrees on {options.provider}{blank}"
+    return verdict, conclusion or f"same: every output agrees on {options.backend.trusted.provider}{blank}"
 
 
 def _write_output(options: Options, output: str) -> None:
@@ -138,7 +139,8 @@ def _check_files(options: Options) -> None:
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     try:
-        options.provider = find_provider(options.provider)
+        options.backend = find_backend(options.provider, dict(options.provider_option), options.custom_ops)
+        options.provider = options.backend.trusted.provider
         if options.rules:
             return check_rules(options)
         _check_files(options)

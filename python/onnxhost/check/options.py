@@ -4,6 +4,8 @@ import argparse
 import math
 from pathlib import Path
 
+from onnxhost.check.backend import Backend
+
 HOST_FLAGS = {
     "--pipeline": "FILE|NAME",
     "--passes": "A,B",
@@ -29,6 +31,9 @@ class Options(argparse.Namespace):
     dim: list[tuple[str, int]]
     seed: int
     provider: str
+    provider_option: list[tuple[str, str]]
+    custom_ops: list[Path]
+    backend: Backend  # made of those three by the caller
     tolerance: float | None
     host_flags: list[str]
     first_run_flags: list[str]
@@ -43,6 +48,11 @@ def size(text: str) -> int:
 def named_size(text: str) -> tuple[str, int]:
     name, number = text.rsplit("=", 1)
     return name, size(number)
+
+
+def setting(text: str) -> tuple[str, str]:
+    key, value = text.split("=", 1)
+    return key, value
 
 
 def tolerance(text: str) -> float:
@@ -90,12 +100,21 @@ def parse(arguments: list[str]) -> Options:
     add("--dim", metavar="NAME=SIZE", type=named_size, action="append", default=[], help="a size for random inputs")
     add("--seed", metavar="N", type=size, default=0, help="the seed of the random inputs and cases (default: 0)")
     add("--provider", metavar="NAME", default="cpu", help="onnxruntime's execution provider (default: cpu)")
+    add("--provider-option", metavar="KEY=VALUE", type=setting, action="append", default=[], help="a setting of it")
+    add("--custom-ops", metavar="LIB.so", type=Path, action="append", default=[], help="operators for onnxruntime")
     add("--tolerance", metavar="X", type=tolerance, help="the relative error allowed (default: by element type)")
     _add_host_flags(parser)
     options = parser.parse_args(arguments, Options())
     if options.output == "":
         parser.error("-o needs the name of a file")
-    about_a_model = [options.output, options.report, options.inputs, options.dim]
+    about_a_model = [
+        options.output,
+        options.report,
+        options.inputs,
+        options.dim,
+        options.custom_ops,
+        options.provider_option,
+    ]
     if options.rules and any([*about_a_model, options.host_flags, options.first_run_flags]):
         parser.error("--rules goes only with --seed, --provider and --tolerance")
     options.model = options.model or options.positional

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from onnxhost.check import CannotRunError, Verdict, plain
+from onnxhost.check.backend import Backend
 from onnxhost.check.compare import Comparer, Comparison, is_all_nan, is_blank
 from onnxhost.check.graph import Outline
 from onnxhost.check.inputs import Trial
@@ -32,13 +33,18 @@ class Judgement:
 
 class Reference:
     def __init__(
-        self, outline: Outline, session: Session, candidates: Iterable[list[Trial]], provider: str, comparer: Comparer
+        self,
+        outline: Outline,
+        session: Session,
+        candidates: Iterable[list[Trial]],
+        backend: Backend,
+        comparer: Comparer,
     ) -> None:
         """Takes the first list of trials on which the model is steady and shows something, else the first steady one.
 
         Raises CannotRunError if the first list does not run, and RandomModelError if none is steady.
         """
-        self._outline, self._session, self._provider, self._comparer = outline, session, provider, comparer
+        self._outline, self._session, self._backend, self._comparer = outline, session, backend, comparer
         self._precisions = output_precisions(outline.model)
         self._spreads: dict[tuple[int, Precision], dict[str, Spread]] = {}
         self.trials: list[Trial] = []
@@ -74,7 +80,7 @@ class Reference:
                 yield self._session.run(trial.feeds | feeds)
         for weights in [] if has_real_inputs else nudged(movable_weights(self._outline.small_weights()), precision):
             with contextlib.suppress(CannotRunError):
-                yield Session(self._outline.path, self._provider, weights=weights).run(trial.feeds)
+                yield Session(self._outline.path, self._backend, weights=weights).run(trial.feeds)
 
     def _spread(self, number: int, name: str) -> Spread:
         precision, expected = self._precisions[name], self.outputs[number]
@@ -89,7 +95,7 @@ class Reference:
     def optimised_outputs(self) -> list[Values] | None:
         """The original's under the runtime's default optimisations; None if it does not run with them."""
         try:
-            session = Session(self._outline.path, self._provider, optimised=True)
+            session = Session(self._outline.path, self._backend, optimised=True)
             return [session.run(trial.feeds) for trial in self.trials]
         except CannotRunError:
             return None
@@ -121,7 +127,7 @@ class Reference:
         """`optimised` runs the model with the runtime's default optimisations."""
         judgement = Judgement()
         try:
-            session = Session(model, self._provider, optimised=optimised)
+            session = Session(model, self._backend, optimised=optimised)
             for number, trial in enumerate(self.trials):
                 self._judge_trial(judgement, number, session.run(trial.feeds), optimised)
         except CannotRunError as failure:

@@ -6,7 +6,9 @@ own rewrites are off unless asked for, so that they neither hide nor cause a dif
 
 import contextlib
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,13 +17,13 @@ import numpy.typing as npt
 import onnx
 import onnxruntime
 
-from onnxhost.check import CannotRunError, UsageError
+from onnxhost.check import CannotRunError
+from onnxhost.check.backend import CPU, Backend
 
 Array: TypeAlias = npt.NDArray[Any]
 Values: TypeAlias = dict[str, object]
 
-CPU = "CPUExecutionProvider"
-SILENT = 4
+REAL_TYPES = {"tensor(float16)": np.float16, "tensor(float)": np.float32, "tensor(double)": np.float64}
 # The types that numpy lacks, such as bfloat16, by the runtime's name for a tensor of them. A float holds each exactly.
 NARROW_TYPES = {
     f"tensor({onnx.TensorProto.DataType.Name(element).lower()})": element
@@ -30,13 +32,18 @@ NARROW_TYPES = {
 }
 
 
-def find_provider(wanted: str) -> str:
-    """The full name of an execution provider, from that name or its first part in any case."""
-    available: list[str] = onnxruntime.get_available_providers()
-    for name in available:
-        if wanted.lower() in (name.lower(), name.lower().removesuffix("executionprovider")):
-            return name
-    raise UsageError(f"--provider: this onnxruntime has no '{wanted}'; it has: {', '.join(available)}")
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A model's file, or an edited copy that still has its external weights beside that file."""
+
+    path: Path
+    edited: bytes | None = None
+    names: Mapping[str, str] = field(default_factory=dict)  # what the original calls an input or an output
+    converts_feeds: bool = False  # real numbers become the type that an input declares
+
+    def load(self) -> onnx.ModelProto:
+        """Without external weights."""
+        return onnx.load_model_from_string(self.edited or self.path.read_bytes())
 
 
 @contextlib.contextmanager
@@ -73,53 +80,81 @@ def _with_float_interface(source: Path | bytes, inputs: Mapping[str, int], outpu
     return bytes(model.SerializeToString())
 
 
+def _converted(feed: object, declared: str) -> object:
+    if isinstance(feed, list):
+        return [_converted(item, declared) for item in feed]
+    dtype = next((dtype for name, dtype in REAL_TYPES.items() if name in declared), None)
+    if dtype is None or not isinstance(feed, np.ndarray) or "float" not in feed.dtype.name:
+        return feed
+    with np.errstate(over="ignore"):
+        return feed.astype(dtype, copy=False)
+
+
 class Session:
     """A loaded model. `weights` take the place of the initializers with those names. Raises CannotRunError."""
 
     def __init__(
         self,
-        model: Path | onnx.ModelProto,
-        provider: str,
+        model: Model | Path | onnx.ModelProto,
+        backend: Backend | str,
         *,
         optimised: bool = False,
         weights: Mapping[str, object] | None = None,
     ) -> None:
-        onnxruntime.set_default_logger_severity(SILENT)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = SILENT
-        source = model if isinstance(model, Path) else bytes(model.SerializeToString())
-        if isinstance(source, bytes):  # a model in memory is small, and starting threads would take longer than it does
-            options.intra_op_num_threads = 1
-        if not optimised:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._backend = backend = Backend(backend) if isinstance(backend, str) else backend
         with _calling_the_runtime():
+            options = backend.session_options()
+            if isinstance(model, onnx.ModelProto):  # it is small, and starting threads would take longer than it does
+                options.intra_op_num_threads = 1
+                model = Model(Path(), bytes(model.SerializeToString()))
+            model = Model(model) if isinstance(model, Path) else model
+            self._names, self._converts_feeds = model.names, model.converts_feeds
+            if not optimised:
+                options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
             # The runtime only borrows these.
             self._weights = {name: onnxruntime.OrtValue.ortvalue_from_numpy(x) for name, x in (weights or {}).items()}
             for name, weight in self._weights.items():
                 options.add_initializer(name, weight)
-            self._session = session = onnxruntime.InferenceSession(source, options, providers=[provider])
-            self._inputs = {value.name for value in session.get_inputs() + session.get_overridable_initializers()}
-            self._outputs = [value.name for value in session.get_outputs()]
-            self._narrow_inputs, self._narrow_outputs = _narrow(session.get_inputs()), _narrow(session.get_outputs())
-            if self._narrow_inputs or self._narrow_outputs:
-                del self._session, session
-                if isinstance(source, Path):
-                    folder = str(source.absolute().parent)
-                    options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
-                wrapped = _with_float_interface(source, self._narrow_inputs, self._narrow_outputs)
-                self._session = onnxruntime.InferenceSession(wrapped, options, providers=[provider])
+            self._open(model, options)
         # Left to itself it goes on with the CPU, and the check would vouch for a back end that it never used.
         self._session.disable_fallback()
-        if provider not in self._session.get_providers():
-            raise CannotRunError(f"{provider} did not start")
+        if backend.provider not in self._session.get_providers():
+            raise CannotRunError(f"{backend.provider} did not start")
+
+    def _open(self, model: Model, options: Any) -> None:  # noqa: ANN401
+        def load(source: Path | bytes) -> Any:  # noqa: ANN401
+            if isinstance(source, bytes):
+                folder = str(model.path.absolute().parent)
+                options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+            return self._backend.open(source, options)
+
+        source = model.edited or model.path
+        self._session = session = load(source)
+        self._inputs = {
+            value.name: value.type for value in session.get_inputs() + session.get_overridable_initializers()
+        }
+        self._outputs = [value.name for value in session.get_outputs()]
+        self._narrow_inputs, self._narrow_outputs = _narrow(session.get_inputs()), _narrow(session.get_outputs())
+        if self._narrow_inputs or self._narrow_outputs:
+            del self._session, session
+            self._session = load(_with_float_interface(source, self._narrow_inputs, self._narrow_outputs))
+
+    def placement(self) -> tuple[int, Counter[str]]:
+        """How many nodes the provider took, and the operators that it left to the CPU. Not for the CPU's own."""
+        with _calling_the_runtime():
+            parts = self._session.get_provider_graph_assignment_info()
+        nodes = [(part.ep_name, node.op_type) for part in parts for node in part.get_nodes()]
+        return sum(name != CPU for name, _ in nodes), Counter(operator for name, operator in nodes if name == CPU)
 
     def run(self, feeds: Mapping[str, object]) -> Values:
-        """The outputs by name. A feed that this model does not take is left out."""
-        taken = {name: feed for name, feed in feeds.items() if name in self._inputs}
+        """The outputs, named like the feeds as in the original. A feed that this model does not take is left out."""
+        taken = {name: feeds[known] for name in self._inputs if (known := self._names.get(name, name)) in feeds}
+        if self._converts_feeds:
+            taken = {name: _converted(feed, self._inputs[name]) for name, feed in taken.items()}
         with _calling_the_runtime():
             for name in self._narrow_inputs.keys() & taken.keys():
                 taken[_as_float(name)] = np.asarray(taken.pop(name)).astype(np.float32)
             outputs = dict(zip(self._outputs, self._session.run(None, taken), strict=True))
         for name, element in self._narrow_outputs.items():
             outputs[name] = outputs[name].astype(onnx.helper.tensor_dtype_to_np_dtype(element))
-        return outputs
+        return {self._names.get(name, name): value for name, value in outputs.items()}

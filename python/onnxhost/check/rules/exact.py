@@ -16,9 +16,10 @@ import onnx
 from onnx.reference import ReferenceEvaluator
 
 from onnxhost.check import CannotRunError
+from onnxhost.check.backend import CPU
 from onnxhost.check.rules.case import model_of
 from onnxhost.check.rules.values import LARGEST_ORDINARY, is_real
-from onnxhost.check.runtime import CPU, Array, Session
+from onnxhost.check.runtime import Array, Session
 
 # Before opset 13 these took their input as a matrix, which the reference evaluator need not know.
 FLATTENED_BEFORE_13 = ("Softmax", "LogSoftmax", "Hardmax")

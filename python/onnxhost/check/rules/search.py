@@ -16,6 +16,7 @@ from random import Random
 import onnx
 
 from onnxhost.check import CannotRunError
+from onnxhost.check.backend import CPU
 from onnxhost.check.precision import DOUBLE, PRECISIONS, Precision
 from onnxhost.check.rules.apply import apply_rule
 from onnxhost.check.rules.build import Builder
@@ -28,7 +29,7 @@ from onnxhost.check.rules.inference import InvalidError
 from onnxhost.check.rules.isolation import isolated
 from onnxhost.check.rules.judge import Finding, Judge, Judgement
 from onnxhost.check.rules.slots import schema_of
-from onnxhost.check.runtime import CPU, Session
+from onnxhost.check.runtime import Session
 
 OLDEST_OPSET = 7  # that onnxruntime runs
 CASES_IN_A_ROUND = 24
