@@ -4,9 +4,11 @@
 #include "driver/vendor_rules.h"
 #include "support/clock.h"
 
+#include <string.h>
+
 typedef struct Schedule {
     Job *job;
-    Map latest_runs; // by pass
+    Map latest_runs; // by the name of the pass
     Error *error;
 } Schedule;
 
@@ -17,7 +19,8 @@ static bool run_step(Schedule *schedule, size_t index)
 {
     Job *job = schedule->job;
     Step *step = job->pipeline.steps.items[index];
-    void **latest = map_slot(&schedule->latest_runs, (const void *)&step->run.info, sizeof(void *));
+    void **latest = map_slot(&schedule->latest_runs, step->run.info->name, strlen(step->run.info->name));
+    step->run.latest_runs = &schedule->latest_runs;
     step->run.earlier = *latest;
     *latest = &step->run;
     if (job->steps_started == index)

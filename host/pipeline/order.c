@@ -58,8 +58,9 @@ static const oh_pass_info *pass_at(const Ordering *ordering, size_t index)
     return ordering->pipeline->steps.items[index]->run.info;
 }
 
-// A rule by effect does not bind a pass to another that states the same rule, itself included.
-static bool binds(const oh_order_info *rule, const oh_pass_info *other)
+// A rule by effect does not bind a pass to another that states the same rule, itself included, nor to one that
+// names it in a rule of the same kind.
+static bool binds(const oh_pass_info *own, const oh_order_info *rule, const oh_pass_info *other)
 {
     if (rule->pass)
         return strcmp(rule->pass, other->name) == 0;
@@ -67,7 +68,7 @@ static bool binds(const oh_order_info *rule, const oh_pass_info *other)
     const oh_order_info *stated = other->order.items;
     for (size_t index = 0; index < other->order.count; index++)
         if (stated[index].kind == rule->kind)
-            effects &= ~stated[index].effects;
+            effects &= stated[index].pass && strcmp(stated[index].pass, own->name) == 0 ? 0 : ~stated[index].effects;
     return (effects & other->effects) != 0;
 }
 
@@ -148,7 +149,7 @@ static bool add_rule(Ordering *ordering, size_t own, const oh_order_info *rule)
         return true;
     Demand demand = {rule, own, own};
     for (size_t other = 0; other < ordering->pipeline->steps.count; other++) {
-        if (!counts[other] || other == own || !binds(rule, pass_at(ordering, other)))
+        if (!counts[other] || other == own || !binds(pass_at(ordering, own), rule, pass_at(ordering, other)))
             continue;
         demand.other = other;
         bool added = add_demand(ordering, demand);

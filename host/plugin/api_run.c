@@ -213,6 +213,50 @@ static void api_set_result(oh_pass *pass, const char *key, const char *json)
     run->results.items[index].json = arena_copy(&run->arena, json, strlen(json));
 }
 
+// The recursion is no deeper than jansson's own.
+static oh_setting *setting_of_json(Arena *arena, json_t *json)
+{
+    oh_setting *setting = ARENA_NEW(arena, oh_setting);
+    const oh_setting **items = ARENA_ARRAY(arena, const oh_setting *, json_array_size(json) + json_object_size(json));
+    *setting = (oh_setting){.type = json_is_boolean(json)   ? OH_PARAM_BOOL
+                                    : json_is_integer(json) ? OH_PARAM_INT
+                                    : json_is_real(json)    ? OH_PARAM_FLOAT
+                                    : json_is_string(json)  ? OH_PARAM_STRING
+                                    : json_is_array(json)   ? OH_PARAM_LIST
+                                    : json_is_object(json)  ? OH_PARAM_MAP
+                                                            : 0,
+                            .items = items,
+                            .integer = json_is_true(json) ? 1 : json_integer_value(json),
+                            .real = json_number_value(json)};
+    if (json_is_string(json))
+        setting->text = arena_copy(arena, json_string_value(json), json_string_length(json));
+    for (size_t index = 0; index < json_array_size(json); index++)
+        items[setting->count++] = setting_of_json(arena, json_array_get(json, index));
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+        oh_setting *item = setting_of_json(arena, json_object_iter_value(at));
+        item->key = arena_copy(arena, json_object_iter_key(at), strlen(json_object_iter_key(at)));
+        items[setting->count++] = item;
+    }
+    return setting;
+}
+
+static const oh_setting *api_result_of(oh_pass *pass, const char *pass_name, const char *key)
+{
+    const PassRun *run = THE_MODELS_RUN(pass);
+    if (!run || !REQUIRE(pass, pass_name && key, "the name or the key is NULL") || !run->latest_runs)
+        return NULL;
+    const PassRun *other = map_get(run->latest_runs, pass_name, strlen(pass_name));
+    for (size_t index = 0; other && index < other->results.count; index++) {
+        if (strcmp(other->results.items[index].key, key) != 0)
+            continue;
+        json_t *parsed = json_loads(other->results.items[index].json, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        const oh_setting *setting = setting_of_json(&session_of(pass)->scratch, parsed);
+        json_decref(parsed);
+        return setting;
+    }
+    return NULL;
+}
+
 static const char *api_json_string(oh_pass *pass, const char *text)
 {
     if (!REQUIRE(pass, text, "the text is NULL"))
@@ -287,4 +331,5 @@ void api_add_run(oh_api *api)
     api->name_distance = api_name_distance;
     api->data_folder = api_data_folder;
     api->read_text = api_read_text;
+    api->result_of = api_result_of;
 }

@@ -33,6 +33,7 @@ typedef struct PassRun {
     const oh_pass_info *info;
     const oh_setting *params;      // a record with every declared parameter that has a value
     const struct PassRun *earlier; // the run of the same pass that was called last, perhaps this one; or NULL
+    const Map *latest_runs;        // of each pass so far, by its name; may be NULL
     const char *const *folders;    // where pipelines and their files are searched for, followed by NULL; may be NULL
     TextFiles *text_files;         // shared by all runs of a job
     bool keep_remarks;             // without it only `tallies` are kept

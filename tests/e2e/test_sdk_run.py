@@ -127,3 +127,49 @@ def test_no_output_replaces_a_text_file_that_a_pass_read(host, build_plugin, tmp
     assert outcome.code != 0
     assert "a file that a pass reads" in outcome.stderr
     assert (tmp_path / "mine.json").read_text() == "{}"
+
+
+LISTENER = r"""
+#define OH_ABI_LEVEL 2
+#include <onnxhost/plugin.h>
+
+static void tell(oh_pass *pass)
+{
+    oh_set_result(pass, "all", "{\"z\": [true, 7, 0.5, \"text\", null], \"a\": {}}");
+}
+
+static void describe(oh_pass *pass, const oh_setting *item)
+{
+    oh_note(pass, "%s %x %d %g %s", item->key ? item->key : "-", item->type, (int)item->integer, item->real,
+            item->text ? item->text : "-");
+    for (int index = 0; index < item->count; index++)
+        describe(pass, item->items[index]);
+}
+
+static void listen(oh_pass *pass)
+{
+    if (oh_result_of(pass, "tell", "other") || oh_result_of(pass, "absent", "all"))
+        oh_fail(pass, "it heard what nobody told");
+    if (oh_result_of(pass, "tell", "all"))
+        describe(pass, oh_result_of(pass, "tell", "all"));
+}
+
+static const oh_order_info after_rewrites[] = {{OH_AFTER, .effects = OH_REWRITES_NODES}};
+static const oh_order_info after_tell[] = {{OH_AFTER, "tell"}};
+static const oh_pass_info passes[] = {
+    {"tell", "Tell", .order = OH_LIST(after_rewrites), .run = tell},
+    {"listen", "Listen", .effects = OH_REWRITES_NODES, .order = OH_LIST(after_tell), .run = listen},
+};
+OH_LIBRARY(.passes = OH_LIST(passes))
+"""
+
+
+def test_a_pass_reads_the_results_of_one_that_it_names_to_follow(host, build_plugin):
+    library = build_plugin(LISTENER, "listener")
+    outcome = host.run(MODEL, ["listen", "tell", "listen"], "--load", library)
+    outcome.succeeded()
+    early, _, late = ([remark["message"] for remark in run["remarks"]] for run in outcome.report["passes"])
+    assert early == []
+    scalars = ["- 1 1 0 -", "- 2 7 7 -", "- 3 0 0.5 -", "- 4 0 0 text", "- 0 0 0 -"]
+    assert late == ["- 200 0 0 -", "z 100 0 0 -", *scalars, "a 200 0 0 -"]
+    host.run(MODEL, ["listen", "tell"], "--load", library).failed(2, "'listen' must run after 'tell'")

@@ -386,6 +386,7 @@ static void calls_in_check(oh_pass *pass)
     MISTAKE(message, oh_make_tensor(pass, OH_FLOAT, 0, NULL, NULL));
     MISTAKE(message, oh_keep(pass, "x", 1));
     MISTAKE(message, oh_kept(pass));
+    MISTAKE(message, oh_result_of(pass, "pass", "key"));
     MISTAKE(message, oh_set_result(pass, "key", "1"));
     MISTAKE(message, oh_side_file(pass, NULL, ".json", "1", 1));
 }

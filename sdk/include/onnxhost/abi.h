@@ -466,6 +466,9 @@ typedef struct oh_api {
 
     // tensors.h
     int32_t (*is_cheap_to_sample)(oh_pass *pass, oh_tensor tensor);
+
+    // run.h
+    const oh_setting *(*result_of)(oh_pass *pass, const char *pass_name, const char *key);
 #endif
 } oh_api;
 

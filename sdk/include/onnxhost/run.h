@@ -144,6 +144,17 @@ static inline const char *oh_read_text(oh_pass *pass, const char *path, uint64_t
     return pass->api->read_text(pass, path, most_bytes);
 }
 
+// What the latest run of a pass gave to oh_set_result() under a key; NULL if that pass has not run or gave none. It
+// reads like a parameter. An array has the type OH_PARAM_LIST and an object OH_PARAM_MAP, with no type of item added,
+// and null has the type 0.
+// Level: 2.
+// Memory: the host owns the setting and its strings, which last until the callback returns.
+// Fails: on NULL, or outside `run`.
+static inline const oh_setting *oh_result_of(oh_pass *pass, const char *pass_name, const char *key)
+{
+    return pass->api->result_of(pass, pass_name, key);
+}
+
 #endif
 
 #endif
