@@ -6,24 +6,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-enum {
-    MOST_FILE_BYTES = 1 << 20
-};
-
 static const char suffix[] = ".rules";
-
-static const char *find_installed(oh_pass *pass, const char *file)
-{
-    for (int32_t index = 0; oh_data_folder(pass, index); index++) {
-        const char *places[] = {"%s/%s", "%s/rules/%s"};
-        for (size_t place = 0; place < sizeof places / sizeof *places; place++) {
-            const char *path = oh_format(pass, places[place], oh_data_folder(pass, index), file);
-            if (access(path, F_OK) == 0)
-                return path;
-        }
-    }
-    return NULL;
-}
 
 static void refuse_name(oh_pass *pass, const oh_setting *file)
 {
@@ -48,9 +31,9 @@ static const char *find_file(oh_pass *pass, const oh_setting *file)
     if (strchr(name, '/'))
         return file->text;
     if (!strchr(name, '.'))
-        path = find_installed(pass, oh_format(pass, "%s%s", name, suffix));
+        path = rules_find_installed(pass, oh_format(pass, "%s%s", name, suffix));
     if (!path)
-        path = access(file->text, F_OK) == 0 ? file->text : *name ? find_installed(pass, name) : NULL;
+        path = access(file->text, F_OK) == 0 ? file->text : *name ? rules_find_installed(pass, name) : NULL;
     if (!path)
         refuse_name(pass, file);
     return path;
@@ -84,8 +67,7 @@ static bool load(oh_pass *pass, RuleSet *rules)
     const oh_setting *files = oh_param(pass, "rules");
     for (int32_t index = 0; index < oh_count(files); index++) {
         const char *path = find_file(pass, files->items[index]);
-        const char *text = path ? oh_read_text(pass, path, MOST_FILE_BYTES) : NULL;
-        if (!text || !rules_parse(pass, rules, path, text))
+        if (!path || !rules_read(pass, rules, path))
             return false;
     }
     if (oh_count(oh_param(pass, "only")))

@@ -4,7 +4,7 @@ A mutant is one rule with one mistake. It must be refuted, be refused by the hos
 surviving_mutants.txt with a reason. `pytest -s` prints the counts.
 
 All the mutants take some minutes, so only those that drop a condition and a fixed third of the others run, unless
-ONNXHOST_ALL_MUTANTS is set.
+ONNXHOST_ALL_MUTANTS is set. The spellings have none: their left sides are single nodes, which leave little to draw.
 """
 
 import functools
@@ -28,6 +28,7 @@ from rule_mutants import mutants
 
 FILES = sorted((ROOT / "pipelines/rules").glob("*.rules"))
 RULES = [(file, name) for file in FILES for name in re.findall(r"^rule (\w+)", file.read_text(), re.MULTILINE)]
+MUTATED = [(file, name) for file, name in RULES if file.stem != "spellings"]
 LINES = Path(__file__).with_name("surviving_mutants.txt").read_text().splitlines()
 LISTED = {line for line in LINES if line and not line.startswith("#")}
 ROUNDS_TO_FIRE = 6
@@ -78,7 +79,7 @@ def test_every_rule_passes(file, capfd):
     assert re.findall(r"^(\w+): ok", printed, re.MULTILINE) == [name for own, name in RULES if own == file]
 
 
-@pytest.mark.parametrize(("file", "name"), RULES, ids=[name for _, name in RULES])
+@pytest.mark.parametrize(("file", "name"), MUTATED, ids=[name for _, name in MUTATED])
 def test_every_mutant_is_refuted_or_accounted_for(file, name, tmp_path):
     made = {label: text for label, text in mutants(rules_of(file)[name]).items() if is_chosen(label)}
     fates = {label: "listed" if label in LISTED else fate(text, tmp_path) for label, text in made.items()}

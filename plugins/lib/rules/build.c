@@ -59,6 +59,15 @@ static bool is_available(Builder *builder, const Draft *draft)
            MISMATCH(builder->match, "a call of %s inside a function might be recursive", call->text);
 }
 
+// Leaving these out lets one rule widen a float16 and take a float as it is.
+static bool is_idle_cast(const Builder *builder, const Draft *draft)
+{
+    const Term *call = draft->call;
+    return draft->schema && strcmp(call->text, "Cast") == 0 && call->count == 2 &&
+           call->operands[0]->sort == SORT_TENSOR && draft->first == draft->target &&
+           call != builder->match->rule->made->definition;
+}
+
 static bool make(Builder *builder, const Term *term, int32_t expected, Made *made);
 
 static bool make_call(Builder *builder, const Term *call, int32_t expected, Made *made)
@@ -85,6 +94,8 @@ static bool make_call(Builder *builder, const Term *call, int32_t expected, Made
     }
     if (!draft_finish(builder, &draft))
         return false;
+    if (is_idle_cast(builder, &draft))
+        return true; // `made` is its input
     *made = (Made){builder->nodes ? emit(builder, &draft) : NULL, draft_elements(&draft)};
     return true;
 }

@@ -1,5 +1,6 @@
 // Rewrites as text: the rule language of docs/rules.md, and what runs it.
 //
+//     files.c                      finding and reading a file
 //     scan.c, parse.c, resolve.c   text to a checked tree (syntax.h)
 //     slots.c                      where an operand lives at a node's opset, and what an absent one means
 //     meanings.c                   what an operator meant at an older opset
@@ -28,6 +29,12 @@ typedef struct RuleSet {
 
 // Adds the rules of a text. If it is wrong, the pass fails with `file`, the line, the column and the cause.
 bool rules_parse(oh_pass *pass, RuleSet *rules, const char *file, const char *text);
+
+// The same for a file.
+bool rules_read(oh_pass *pass, RuleSet *rules, const char *path);
+
+// The path of a file such as fusions.rules among the pipelines; NULL if there is none.
+const char *rules_find_installed(oh_pass *pass, const char *file);
 
 // Rewrites every graph of the model until no rule matches.
 // Needs: OH_REWRITES_NODES, and OH_CHANGES_OPSET if a right side has an operator of another domain.

@@ -101,7 +101,13 @@ class Draft:
             raise InvalidError(f"{node.op_type}: {failure}") from failure
 
     def arithmetic(self) -> set[int]:
-        return {result.element for node, result in self.nodes if node.op_type not in (*EXACT, "Cast", "CastLike")}
+        found = {result.element for node, result in self.nodes if node.op_type not in (*EXACT, "Cast", "CastLike")}
+        for node, _ in self.nodes:
+            if node.op_type == "GroupNormalization":  # the one norm whose stash_type onnxruntime heeds
+                found.add(
+                    next((each.i for each in node.attribute if each.name == "stash_type"), onnx.TensorProto.FLOAT)
+                )
+        return found
 
     def model(self, output: Tensor, stated: dict[str, list[int | str | None] | None]) -> onnx.ModelProto:
         """`stated` has the inputs' shapes, as far as the model tells them."""

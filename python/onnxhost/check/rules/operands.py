@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from onnx import TensorProto
 from onnx.defs import OpSchema
 
-from onnxhost.check.rules.values import ELEMENTS, Shape, Tensor, draw_element
+from onnxhost.check.rules.values import ELEMENTS, FLOATING, Shape, Tensor, draw_element
 
 REALS = [0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 3.0, 6.0, -0.5, -2.0, 0.1, 0.2, 0.25, 0.01, 1e-3, 1e-5, 10.0]
 WHOLES = [0, 0, 1, 1, 1, 2, 2, 3, 4, -1, -2]
@@ -110,8 +111,11 @@ def _required_shape(place: Place, name: str, index: int, dice: Random) -> list[i
         return [weight[1] * place.data.get("group", 1) if operator == "ConvTranspose" else weight[0]]
     if index and operator in ("BatchNormalization", "InstanceNormalization", "GroupNormalization"):
         return list(place.shape[1:2])
-    if index and operator.endswith("Normalization") and dice.random() < 0.8:
-        return list(place.shape[place.data.get("axis", -1) :])
+    if index and operator.endswith("Normalization"):
+        broadcast = [dice.choice([size, 1]) for size in place.shape[dice.randint(0, place.rank) :]]
+        return list(place.shape[place.data.get("axis", -1) :]) if dice.random() < 0.8 else broadcast
+    if operator == "Trilu":
+        return [] if index else dice.choices(place.sizes, k=dice.choice([2, 2, 3, 4]))
     if operator == "Concat" and place.inputs:
         shape = next(iter(place.inputs.values())).shape
         return [dice.choice(place.sizes) if at == place.data.get("axis") else size for at, size in enumerate(shape)]
@@ -203,6 +207,7 @@ PROPOSALS: dict[str, Callable[[Place, Random], Any]] = {
     "axes": _axes,
     "perm": lambda place, dice: dice.sample(range(place.rank), place.rank),
     "to": _target_type,
+    "stash_type": lambda place, dice: dice.choice([TensorProto.FLOAT, draw_element(FLOATING, dice)]),
     "shape": _target_shape,
     "starts": _for_each_slice([0, 0, 0, 1, -1, -1, -2], -1),
     "ends": _for_each_slice([LAST, LAST, 1, 2, 3, -1, -LAST], -LAST),

@@ -1,0 +1,90 @@
+// Most operators are spelled out by pipelines/rules/spellings.rules. Those here have several outputs, so many
+// optional operands that each mix of them would need a rule, or operands that a rule cannot hold.
+#include "spellings.h"
+
+#include "lib/rules/replace.h"
+#include "writer.h"
+
+static const struct {
+    const char *op_type;
+    Spelling *spell;
+    int32_t typed; // the input whose element type it needs
+} spellings[] = {
+    {"Attention", spell_attention, 0},
+    {"CastLike", spell_cast_like, 1},
+    {"Einsum", spell_einsum, 0},
+    {"LayerNormalization", spell_norm_statistics, 0},
+    {"NegativeLogLikelihoodLoss", spell_loss, 0},
+    {"RotaryEmbedding", spell_rotary_embedding, 0},
+    {"SoftmaxCrossEntropyLoss", spell_loss, 0},
+};
+
+typedef struct Rules {
+    RuleSet set;
+    Match match;
+    Doomed doomed;
+    oh_buffer made, released;
+} Rules;
+
+// They are read when the first node needs them.
+static Rules *installed_rules(oh_pass *pass)
+{
+    static const char file[] = "spellings.rules";
+    Rules *rules = oh_recall(pass, file, sizeof file);
+    if (rules)
+        return rules;
+    rules = oh_alloc(pass, sizeof *rules);
+    rules->match.pass = pass;
+    rules->match.accept = replace_is_possible;
+    oh_remember(pass, file, sizeof file, rules);
+    const char *path = rules_find_installed(pass, file);
+    if (path)
+        rules_read(pass, &rules->set, path);
+    else
+        oh_fail(pass, "the rule file '%s' is not installed; it belongs in rules/ among the pipelines", file);
+    return rules;
+}
+
+static bool spell_by_rule(Writer *writer)
+{
+    oh_pass *pass = writer->pass;
+    Rules *rules = installed_rules(pass);
+    if (!match_node(&rules->match, &rules->set, writer->node)) {
+        if (!writer->why && rules->match.came_close && match_explain(&rules->match, &rules->set, writer->node))
+            writer->why = oh_format(pass, "for the rule %s, %s", rules->match.rule->name, rules->match.why);
+        return false;
+    }
+    replace_find_doomed(&rules->match, &rules->doomed);
+    rules->made.size = 0;
+    replace(&rules->match, &rules->doomed, &rules->made, &rules->released);
+    oh_erase_unneeded(pass, &rules->released);
+    return true;
+}
+
+static bool spell_in_c(Writer *writer)
+{
+    oh_pass *pass = writer->pass;
+    for (size_t row = 0; row < sizeof spellings / sizeof *spellings; row++) {
+        if (!oh_is_op(pass, writer->node, spellings[row].op_type))
+            continue;
+        if (oh_has_references(pass, writer->node))
+            return refuse(writer, "an attribute is its function's; run inline_functions first");
+        if (!oh_element_of(pass, given(writer, spellings[row].typed)))
+            return refuse(writer, oh_function_of(pass, oh_graph_of(pass, writer->node))
+                                      ? "no element type is known in a function; run inline_functions first"
+                                      : "its element type is not known");
+        return spellings[row].spell(writer);
+    }
+    return false;
+}
+
+bool spell_out(oh_pass *pass, oh_node node, int32_t target, const char **why)
+{
+    (void)target;
+    Writer writer = {pass, node, NULL};
+    if (spell_in_c(&writer) || spell_by_rule(&writer))
+        return true;
+    if (writer.why)
+        *why = writer.why;
+    return false;
+}

@@ -1,0 +1,36 @@
+// LayerNormalization's Mean and InvStdDev, which training reads. They get nodes of their own, and the rules then see a
+// node with one output.
+#include "writer.h"
+
+bool spell_norm_statistics(Writer *writer)
+{
+    oh_pass *pass = writer->pass;
+    if (!is_wanted(writer, 1) && !is_wanted(writer, 2))
+        return false;
+    oh_value x = given(writer, 0);
+    int32_t element = oh_element_of(pass, x), wide = widened(element), rank = oh_rank_of(pass, x);
+    int32_t stash = (int32_t)given_int(writer, "stash_type", OH_FLOAT);
+    int64_t axis = given_int(writer, "axis", -1), count = axis < 0 ? -axis : rank - axis;
+    if (axis != -1 && (count < 1 || count > rank))
+        return refuse(writer, "its input is not known to have that axis");
+    int64_t *numbers = oh_alloc(pass, count * sizeof *numbers);
+    for (int64_t index = 0; index < count; index++)
+        numbers[index] = axis + index;
+
+    oh_value axes = write_ints(writer, (int32_t)count, numbers);
+    x = cast(writer, x, element, wide);
+    oh_value mean = OP(writer, "ReduceMean", x, axes);
+    if (is_wanted(writer, 2)) {
+        oh_value deviation = OP(writer, "Sub", x, mean);
+        oh_value variance = OP(writer, "ReduceMean", OP(writer, "Mul", deviation, deviation), axes);
+        oh_value epsilon = scalar(writer, wide, oh_attribute_float(pass, writer->node, "epsilon", 1e-5F));
+        oh_value inverse = OP(writer, "Reciprocal", OP(writer, "Sqrt", OP(writer, "Add", variance, epsilon)));
+        deliver(writer, 2, cast(writer, inverse, wide, stash));
+    }
+    if (is_wanted(writer, 1))
+        deliver(writer, 1, cast(writer, mean, wide, stash));
+    oh_set_output(pass, writer->node, 2, NULL);
+    oh_set_output(pass, writer->node, 1, NULL);
+    oh_set_operator(pass, writer->node, "", "LayerNormalization", NULL);
+    return true;
+}
