@@ -82,6 +82,18 @@ static oh_setting *read_item(Reader *reader, const oh_param_info *param, json_t 
     return NULL;
 }
 
+// In a map of strings a number, a bool or a list stands for its text, as it does on the command line.
+static oh_setting *read_entry(Reader *reader, const oh_param_info *param, json_t *value, const Place *place)
+{
+    bool is_spelled = json_is_number(value) || json_is_boolean(value) || json_is_array(value);
+    if (item_type(param->type) != OH_PARAM_STRING || !is_spelled)
+        return read_item(reader, param, value, place);
+    size_t flags = JSON_ENCODE_ANY | JSON_COMPACT, size = json_dumpb(value, NULL, 0, flags);
+    char *text = arena_alloc(reader->arena, size + 1);
+    text[json_dumpb(value, text, size, flags)] = '\0';
+    return arena_copy(reader->arena, &(oh_setting){.type = OH_PARAM_STRING, .text = text}, sizeof(oh_setting));
+}
+
 static oh_setting *read_map(Reader *reader, const oh_param_info *param, json_t *object, const Place *place)
 {
     if (!json_is_object(object)) {
@@ -94,7 +106,7 @@ static oh_setting *read_map(Reader *reader, const oh_param_info *param, json_t *
     json_object_foreach (object, key, value) {
         Place inner = {
             .parent = place, .key = arena_copy(reader->arena, key, strlen(key)), .index = (size_t)map->count};
-        if (!add_item(map, inner.key, read_item(reader, param, value, &inner)))
+        if (!add_item(map, inner.key, read_entry(reader, param, value, &inner)))
             return NULL;
     }
     return map;
@@ -218,6 +230,24 @@ static bool add_entry(Reader *reader, json_t *map, int32_t type, char *entry, co
     return true;
 }
 
+// Where the first entry of a map of strings ends. A comma lies within its value if it is in brackets that open the
+// value, as in x=[1,2], or among several numbers, as in x=1,3,224,224.
+static char *end_of_entry(char *entry)
+{
+    char *plain_end = entry + strcspn(entry, ","), *value = entry + strcspn(entry, "=,");
+    if (*value != '=')
+        return plain_end;
+    char *end = value;
+    size_t numbers = 0;
+    do {
+        const char *piece = end + 1 + strspn(end + 1, " ");
+        numbers += *piece && strchr("0123456789-?", *piece);
+        end += 1 + strcspn(end + 1, ",");
+    } while (*end && end[1] && end[1 + strcspn(end + 1, "=,")] != '=');
+    bool is_bracketed = strspn(value + 1 + strspn(value + 1, " "), "[(") > 0;
+    return numbers > 1 || is_bracketed ? end : plain_end;
+}
+
 static json_t *value_from_text(Reader *reader, int32_t type, const char *text, const Place *place)
 {
     if (type == item_type(type))
@@ -227,7 +257,11 @@ static json_t *value_from_text(Reader *reader, int32_t type, const char *text, c
         return document_parse_text(reader->arena, text, place, reader->error);
     json_t *value = type & OH_PARAM_MAP ? json_object() : json_array();
     while (rest && *rest) {
-        char *item = trim(strsep(&rest, ","));
+        char *item = rest,
+             *end = type == (OH_PARAM_STRING | OH_PARAM_MAP) ? end_of_entry(rest) : rest + strcspn(rest, ",");
+        rest = *end ? end + 1 : NULL;
+        *end = '\0';
+        item = trim(item);
         if (type & OH_PARAM_LIST) {
             json_array_append_new(value, item_from_text(item_type(type), item));
         } else if (!add_entry(reader, value, item_type(type), item, place)) {
@@ -250,6 +284,8 @@ const oh_setting *params_read_flag(Arena *arena, const oh_pass_info *pass, const
     oh_setting *value = read_and_release(&reader, param, value_from_text(&reader, param->type, text, place), place);
     if (value)
         value->key = param->name;
+    else if (param->type & OH_PARAM_MAP && param->help)
+        text_format(&error->message, "\n  %s: %s", param->name, param->help);
     return value;
 }
 

@@ -1,6 +1,6 @@
 // Appends tensors of the main graph to its outputs, and gives some of them new names. It rewrites no node, so it may
 // stand anywhere in a pipeline. At the front, no other pass has removed the tensor yet, and none will.
-#include "lookup.h"
+#include "lib/lookup.h"
 
 #include <stdbool.h>
 
@@ -96,7 +96,7 @@ static void run(oh_pass *pass)
 
     // Every name means the model as the pass found it, so the renaming comes last.
     const oh_setting *names = oh_param(pass, "names"), *rename = oh_param(pass, "rename");
-    Lookup lookup = {.pass = pass, .matches = names_new(pass)};
+    Lookup lookup = {.pass = pass, .pass_name = "add_outputs", .matches = names_new(pass)};
     Names *old_names = names_new(pass);
     for (int32_t index = 0; index < oh_count(names); index++)
         lookup_want(&lookup, names->items[index]->text);

@@ -4,9 +4,9 @@
 //
 // Most nodes are the only reader of an input, and so can have no equal. They wait outside the table, with their scope
 // as their tag, until a merge gives that input more readers.
+#include "lib/unused.h"
 #include "purity.h"
 #include "signature.h"
-#include "unused.h"
 #include "weights.h"
 
 #include "lib/annotations.h"

@@ -2,43 +2,18 @@
 // its names. Inference carries the sizes through the graph; this pass carries them to where a declaration counts: the
 // model's outputs, and those of operators with no shape rule.
 #include "sizes.h"
+#include "typed.h"
 
-#include <stdlib.h>
+#include "lib/lookup.h"
 
 enum {
-    MOST_DIMS = 64,
     MOST_LISTED = 40
 };
 
-typedef struct Shape {
-    int32_t rank;
-    oh_dim dims[MOST_DIMS]; // unknown where the user wrote "?"
-} Shape;
-
-// Reads "1x16", "?x16" or "scalar".
-static bool parse_shape(const char *text, Shape *shape)
+static oh_value input_named(oh_pass *pass, const char *name)
 {
-    shape->rank = 0;
-    if (strcmp(text, "scalar") == 0)
-        return true;
-    while (shape->rank < MOST_DIMS) {
-        size_t digits = strspn(text, "0123456789");
-        if (digits > 18 || (!digits && *text != '?'))
-            return false;
-        shape->dims[shape->rank++] = digits ? oh_number(strtoll(text, NULL, 10)) : oh_unknown();
-        text += digits ? digits : 1;
-        if (*text != 'x')
-            return !*text;
-        text++;
-    }
-    return false;
-}
-
-// Adds the name at `index` to a list for an error.
-static void list_name(oh_pass *pass, oh_buffer *listing, size_t index, const char *name)
-{
-    if (index <= MOST_LISTED)
-        oh_append_text(pass, listing, ", ", index < MOST_LISTED ? name : "...");
+    oh_value input = oh_find_value(pass, name);
+    return input && oh_is_graph_input(pass, input) ? input : NULL;
 }
 
 static void bind_dimension(oh_pass *pass, const oh_setting *entry, const oh_buffer *names)
@@ -53,8 +28,14 @@ static void bind_dimension(oh_pass *pass, const oh_setting *entry, const oh_buff
     oh_buffer listing = {0};
     const DimName *const *items = (const DimName *const *)names->data;
     for (size_t index = 0; index < names->size / sizeof *items && index <= MOST_LISTED; index++)
-        list_name(pass, &listing, index, items[index]->text);
-    if (listing.size)
+        oh_append_text(pass, &listing, ", ", index < MOST_LISTED ? items[index]->text : "...");
+    oh_value input = input_named(pass, entry->key);
+    if (input)
+        oh_fail(pass,
+                "no input has a dimension named '%s'; that is an input, %s, whose whole shape is given as in --set "
+                "set_shapes.inputs=%s=1x16",
+                entry->key, oh_type_text(pass, oh_declared_type(pass, input)), entry->key);
+    else if (listing.size)
         oh_fail(pass, "no input has a dimension named '%s'; the model's are: %s", entry->key, oh_buffer_text(&listing));
     else
         oh_fail(pass,
@@ -63,54 +44,82 @@ static void bind_dimension(oh_pass *pass, const oh_setting *entry, const oh_buff
                 entry->key);
 }
 
-static oh_value find_input(oh_pass *pass, const char *name)
+static oh_value find_input(oh_pass *pass, const oh_setting *entry)
 {
-    oh_value input = oh_find_value(pass, name);
-    if (input && oh_is_graph_input(pass, input))
-        return input;
-    oh_graph graph = oh_main_graph(pass);
-    oh_buffer listing = {0};
-    for (int32_t index = 0; index < oh_graph_input_count(pass, graph) && index <= MOST_LISTED; index++)
-        list_name(pass, &listing, (size_t)index, oh_name(pass, oh_graph_input(pass, graph, index)));
-    oh_fail(pass, "no input is named '%s'; the model's are: %s", name,
-            listing.size ? oh_buffer_text(&listing) : "none");
+    const char *name = entry->key;
+    if (input_named(pass, name))
+        return input_named(pass, name);
+    if (names_find(pass, name, strlen(name)))
+        oh_fail(pass, "no input is named '%s', but a dimension is: use --set set_shapes.dims=%s=%s", name, name,
+                strpbrk(entry->text, "x?s") ? "SIZE" : entry->text);
+    else
+        oh_fail(pass, "no input is named '%s'; the model's are: %s", name, lookup_list_inputs(pass));
     return NULL;
 }
 
-static bool fits(oh_pass *pass, oh_type type, const Shape *shape)
+// Why a type cannot have a shape; NULL if it can.
+static const char *misfit(oh_pass *pass, oh_type type, const Shape *shape)
 {
     int32_t rank = oh_type_rank(pass, type);
-    if (oh_type_kind(pass, type) != OH_TENSOR_TYPE || (rank >= 0 && rank != shape->rank))
-        return false;
+    if (oh_type_kind(pass, type) != OH_TENSOR_TYPE)
+        return "it is no tensor";
+    if (rank >= 0 && rank != shape->rank)
+        return oh_format(pass, "its rank is %d, not %d", rank, shape->rank);
     for (int32_t axis = 0; axis < rank; axis++) {
         oh_dim dim = oh_type_dim(pass, type, axis);
         if (oh_is_number(dim) && oh_is_number(shape->dims[axis]) && dim.number != shape->dims[axis].number)
-            return false;
+            return oh_format(pass,
+                             "axis %d is fixed at %lld, and the graph may depend on that; export the model again with "
+                             "the size that you need",
+                             axis, (long long)dim.number);
     }
-    return true;
+    return NULL;
+}
+
+// People write ? to make a dimension dynamic.
+static void tell_of_idle(oh_pass *pass, const oh_setting *entry, oh_type type, const Shape *shape, bool changed)
+{
+    for (int32_t axis = 0; axis < shape->rank; axis++) {
+        oh_dim dim = oh_type_dim(pass, type, axis);
+        if (!oh_is_number(dim) || oh_is_number(shape->dims[axis]))
+            continue;
+        if (changed)
+            oh_note(pass, "axis %d of '%s' stays %lld: ? leaves a dimension as it is", axis, entry->key,
+                    (long long)dim.number);
+        else
+            oh_warn(pass, NULL,
+                    "%s=%s changed nothing: the input is %s, and ? leaves a dimension as it is; it cannot make a fixed "
+                    "one dynamic",
+                    entry->key, entry->text, oh_type_text(pass, type));
+        return;
+    }
+    if (!changed)
+        oh_note(pass, "%s=%s changed nothing: it gives no size that %s lacks", entry->key, entry->text,
+                oh_type_text(pass, type));
 }
 
 // Binds the names in an input's shape, and tags the input with its new type if it has one.
 static void bind_input(oh_pass *pass, const oh_setting *entry)
 {
-    oh_value input = find_input(pass, entry->key);
+    oh_value input = find_input(pass, entry);
     Shape shape;
-    if (!input || !parse_shape(entry->text, &shape))
+    if (!input || !typed_parse(entry->text, &shape))
         return;
     oh_type type = oh_declared_type(pass, input);
-    if (!fits(pass, type, &shape)) {
-        oh_fail(pass, "the input '%s' is %s, which cannot have the shape %s", entry->key, oh_type_text(pass, type),
-                entry->text);
+    const char *reason = misfit(pass, type, &shape);
+    if (reason) {
+        oh_fail(pass, "the input '%s' is %s, which cannot have the shape %s: %s", entry->key, oh_type_text(pass, type),
+                entry->text, reason);
         return;
     }
     names_learn(pass, input, shape.rank, shape.dims);
     bool changed = oh_type_rank(pass, type) < 0;
-    for (int32_t axis = 0; axis < shape.rank; axis++) {
-        oh_dim dim = oh_type_dim(pass, type, axis);
-        changed |= oh_is_number(shape.dims[axis]) && !oh_is_number(dim);
+    for (int32_t axis = 0; axis < shape.rank; axis++)
+        changed |= oh_is_number(shape.dims[axis]) && !oh_is_number(oh_type_dim(pass, type, axis));
+    tell_of_idle(pass, entry, type, &shape, changed);
+    for (int32_t axis = 0; axis < shape.rank; axis++)
         if (!oh_is_number(shape.dims[axis]))
-            shape.dims[axis] = dim;
-    }
+            shape.dims[axis] = oh_type_dim(pass, type, axis);
     if (changed)
         oh_set_tag(pass, input, oh_tensor_type(pass, oh_type_element(pass, type), shape.rank, shape.dims));
 }
@@ -201,21 +210,34 @@ static void run(oh_pass *pass)
             oh_declare_type(pass, oh_graph_output(pass, graph, index), types[index]);
 }
 
+static void check_shape(oh_pass *pass, const oh_setting *entry)
+{
+    Shape shape;
+    if (typed_parse(entry->text, &shape))
+        return;
+    const char *meant = typed_respell(pass, entry->text);
+    if (meant)
+        oh_fail(pass, "'%s' is no shape for the input '%s': write it as %s=%s%s", entry->text, entry->key, entry->key,
+                meant, strchr(meant, '?') ? ", where ? leaves a dimension as it is" : "");
+    else
+        oh_fail(pass, "'%s' is no shape for the input '%s': write it like 1x16, ?x16 or scalar", entry->text,
+                entry->key);
+}
+
 static void check(oh_pass *pass)
 {
     const oh_setting *dims = oh_param(pass, "dims"), *inputs = oh_param(pass, "inputs");
     for (int32_t index = 0; index < oh_count(dims); index++)
         if (dims->items[index]->integer < 0)
-            oh_fail(pass, "the size of '%s' in 'dims' is negative", dims->items[index]->key);
-    Shape shape;
+            oh_fail(pass, "the size of '%s' in 'dims' is negative; a dimension that 'dims' does not name stays dynamic",
+                    dims->items[index]->key);
     for (int32_t index = 0; index < oh_count(inputs); index++)
-        if (!parse_shape(inputs->items[index]->text, &shape))
-            oh_fail(pass, "'%s' is no shape for the input '%s': write it like 1x16, ?x16 or scalar",
-                    inputs->items[index]->text, inputs->items[index]->key);
+        check_shape(pass, inputs->items[index]);
 }
 
 static const oh_param_info params[] = {
-    {"dims", OH_PARAM_INT | OH_PARAM_MAP, "{}", .help = "sizes of named dimensions, as in batch=1,sequence=16"},
+    {"dims", OH_PARAM_INT | OH_PARAM_MAP, "{}",
+     .help = "sizes of named dimensions, as in batch=1,sequence=16; whole shapes go in 'inputs'"},
     {"inputs", OH_PARAM_STRING | OH_PARAM_MAP, "{}",
      .help = "whole shapes of inputs, as in input_ids=1x16; ? leaves a dimension as it is"},
 };

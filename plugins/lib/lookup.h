@@ -1,8 +1,10 @@
 // Finds the tensors of the main graph that a user means.
-#ifndef ADD_OUTPUTS_LOOKUP_H
-#define ADD_OUTPUTS_LOOKUP_H
+#ifndef LIB_LOOKUP_H
+#define LIB_LOOKUP_H
 
-#include "lib/names.h"
+#include "names.h"
+
+#include <stdbool.h>
 
 typedef struct Matches {
     const oh_value *values;
@@ -12,8 +14,10 @@ typedef struct Matches {
 // What the globs match, found in one walk over the graph.
 typedef struct Lookup {
     oh_pass *pass;
-    Names *matches;  // from a glob to an oh_buffer of values
-    oh_buffer globs; // each once
+    const char *pass_name;
+    bool globs_match_inputs; // those of the model too, which then come first
+    Names *matches;          // from a glob to an oh_buffer of values
+    oh_buffer globs;         // each once
 } Lookup;
 
 // Call the first for all that will be looked up, and then the second.
@@ -26,5 +30,8 @@ Matches lookup_tensors(Lookup *lookup, const char *wanted);
 
 // Fails the pass for something that matches nothing, with the likeliest cause.
 void lookup_fail(Lookup *lookup, const char *wanted);
+
+// The names of the model's inputs for an error: "a, b", cut short if they are many, or "none".
+const char *lookup_list_inputs(oh_pass *pass);
 
 #endif

@@ -1,6 +1,6 @@
 // Removes the functions that no call reaches, and the imports of domains that no node is from.
-#ifndef MERGE_DUPLICATES_UNUSED_H
-#define MERGE_DUPLICATES_UNUSED_H
+#ifndef LIB_UNUSED_H
+#define LIB_UNUSED_H
 
 #include <onnxhost/plugin.h>
 

@@ -2,7 +2,7 @@
 // function uses, since runtimes inline functions. The default domain always stays, for the nodes that later passes add.
 #include "unused.h"
 
-#include "lib/names.h"
+#include "names.h"
 
 #include <stdbool.h>
 

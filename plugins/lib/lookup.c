@@ -1,10 +1,13 @@
 // Names, globs, and the explanation for one that finds nothing.
 #include "lookup.h"
 
-#include "lib/globs.h"
+#include "globs.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
+
+enum {
+    MOST_LISTED = 40
+};
 
 static bool is_glob(const char *wanted)
 {
@@ -36,6 +39,15 @@ void lookup_want(Lookup *lookup, const char *wanted)
     oh_append(pass, &lookup->globs, (const void *)&glob, sizeof glob);
 }
 
+static void offer(Lookup *lookup, Globs *globs, oh_value value)
+{
+    const char *const *texts = (const char *const *)lookup->globs.data;
+    size_t count = 0;
+    const size_t *found = value ? globs_match(globs, oh_name(lookup->pass, value), &count) : NULL;
+    for (size_t match = 0; match < count; match++)
+        oh_push(lookup->pass, names_get(lookup->matches, texts[found[match]]), value);
+}
+
 void lookup_search(Lookup *lookup)
 {
     oh_pass *pass = lookup->pass;
@@ -43,15 +55,12 @@ void lookup_search(Lookup *lookup)
         return;
     const char *const *texts = (const char *const *)lookup->globs.data;
     Globs *globs = globs_new(pass, texts, lookup->globs.size / sizeof *texts);
-    OH_FOR_EACH_NODE_IN (pass, oh_main_graph(pass), node, NULL) {
-        for (int32_t index = 0; index < oh_output_count(pass, node); index++) {
-            oh_value value = oh_output(pass, node, index);
-            size_t count = 0;
-            const size_t *found = value ? globs_match(globs, oh_name(pass, value), &count) : NULL;
-            for (size_t match = 0; match < count; match++)
-                oh_push(pass, names_get(lookup->matches, texts[found[match]]), value);
-        }
-    }
+    oh_graph graph = oh_main_graph(pass);
+    for (int32_t index = 0; lookup->globs_match_inputs && index < oh_graph_input_count(pass, graph); index++)
+        offer(lookup, globs, oh_graph_input(pass, graph, index));
+    OH_FOR_EACH_NODE_IN (pass, graph, node, NULL)
+        for (int32_t index = 0; index < oh_output_count(pass, node); index++)
+            offer(lookup, globs, oh_output(pass, node, index));
 }
 
 static Matches match_glob(Lookup *lookup, const char *glob)
@@ -141,11 +150,22 @@ void lookup_fail(Lookup *lookup, const char *wanted)
     if (count)
         oh_fail(pass, "'%s' has no match number %lld: it matches only %zu", glob, position, count);
     else if (remover)
-        oh_fail(pass, "the tensor '%s' was removed by '%s': run add_outputs before that pass", wanted, remover);
+        oh_fail(pass, "the tensor '%s' was removed by '%s': run %s before that pass", wanted, remover,
+                lookup->pass_name);
     else if (mistake)
         oh_fail(pass, "the main graph has no tensor named '%s': %s", wanted, mistake);
     else if (nearest)
         oh_fail(pass, "the main graph has no tensor %s '%s'; the nearest is '%s'", lack, wanted, nearest);
     else
         oh_fail(pass, "the main graph has no tensor %s '%s'", lack, wanted);
+}
+
+const char *lookup_list_inputs(oh_pass *pass)
+{
+    oh_graph graph = oh_main_graph(pass);
+    oh_buffer listing = {0};
+    for (int32_t index = 0; index < oh_graph_input_count(pass, graph) && index <= MOST_LISTED; index++)
+        oh_append_text(pass, &listing, ", ",
+                       index < MOST_LISTED ? oh_name(pass, oh_graph_input(pass, graph, index)) : "...");
+    return listing.size ? oh_buffer_text(&listing) : "none";
 }
