@@ -8,28 +8,44 @@
 
 typedef struct Schedule {
     Job *job;
-    Map latest_runs; // by the name of the pass
+    Map latest_runs;   // by the name of the pass
+    uint64_t *idle_at; // by step: one more than the model's `edit_count` when it last changed nothing; else 0
     Error *error;
 } Schedule;
 
 // Each function here returns whether to go on, which it is not after a failure or the round of --stop-after.
 static bool run_entries(Schedule *schedule, size_t first, size_t end, const Repeat *outer);
 
-static bool run_step(Schedule *schedule, size_t index)
+static void call_pass(Schedule *schedule, Step *step)
 {
-    Job *job = schedule->job;
-    Step *step = job->pipeline.steps.items[index];
     void **latest = map_slot(&schedule->latest_runs, step->run.info->name, strlen(step->run.info->name));
     step->run.latest_runs = &schedule->latest_runs;
     step->run.earlier = *latest;
     *latest = &step->run;
+    double start = clock_now();
+    pass_run(&step->run, schedule->job->model, schedule->job->shapes, schedule->error);
+    step->seconds += clock_now() - start;
+}
+
+static bool only_rewrites(const PassRun *run)
+{
+    return run->info->effects & OH_REWRITES_NODES && !run->results.count && !run->side_files.count;
+}
+
+static bool run_step(Schedule *schedule, size_t index)
+{
+    Job *job = schedule->job;
+    Step *step = job->pipeline.steps.items[index];
     if (job->steps_started == index)
         job->steps_started++;
 
+    // A rewrite that found nothing in this very model is not asked again, and what it said then stands.
     uint64_t edit_count = job->model->edit_count;
-    double start = clock_now();
-    pass_run(&step->run, job->model, job->shapes, schedule->error);
-    step->seconds += clock_now() - start;
+    if (schedule->idle_at[index] == edit_count + 1 && only_rewrites(&step->run))
+        step->run.rounds++;
+    else
+        call_pass(schedule, step);
+    schedule->idle_at[index] = job->model->edit_count == edit_count ? edit_count + 1 : 0;
     if (job->model->edit_count != edit_count)
         VECTOR_PUSH(&job->changes, (Change){index, step->run.rounds});
     if (job->model->edit_count != edit_count && schedule->error->status == STATUS_OK)
@@ -89,7 +105,9 @@ static bool run_entries(Schedule *schedule, size_t first, size_t end, const Repe
 bool schedule_run(Job *job, Error *error)
 {
     Schedule schedule = {.job = job, .error = error};
+    schedule.idle_at = memory_new(job->pipeline.steps.count, sizeof *schedule.idle_at);
     run_entries(&schedule, 0, job->pipeline.steps.count, NULL);
     map_free(&schedule.latest_runs);
+    free(schedule.idle_at);
     return error->status == STATUS_OK;
 }

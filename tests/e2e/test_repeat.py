@@ -58,6 +58,13 @@ def test_what_a_pass_keeps_goes_to_its_next_call_and_the_last_result_stands(run)
     assert outcome.side_file(".calls.json") == 8
 
 
+@pytest.mark.parametrize(("passes", "calls"), [(["peel", "count"], 3), (["count", "peel"], 4)])
+def test_a_rewrite_is_not_called_on_a_model_that_it_left_unchanged(run, passes, calls):
+    outcome = run([{"repeat": passes}])
+    assert dict(rounds(outcome)) == {"peel": 4, "count": 4}
+    assert re.findall(r"call (\d+)", outcome.stderr) == [str(calls)]
+
+
 def test_reaching_max_warns_of_the_passes_still_at_work(run):
     outcome = run(["idle", {"repeat": ["peel", PEEL_ABS, "choose"], "max": 3}])
     assert op_counts(outcome.succeeded()) == {"Relu": 1}

@@ -40,6 +40,14 @@ static void choose(oh_pass *pass)
     oh_applied(pass, NULL, "chose a node");
 }
 
+// It could rewrite, but only says how often it has been called.
+static void count(oh_pass *pass)
+{
+    int32_t calls = oh_kept(pass).size ? *(const int32_t *)oh_kept(pass).data + 1 : 1;
+    oh_keep(pass, &calls, sizeof calls);
+    oh_skipped(pass, NULL, "call %d", calls);
+}
+
 static const oh_param_info params[] = {
     {.name = "op", .type = OH_PARAM_STRING, .fallback = "\"Relu\""},
     {.name = "fail_at", .type = OH_PARAM_INT, .fallback = "0"},
@@ -47,6 +55,7 @@ static const oh_param_info params[] = {
 };
 static const oh_pass_info passes[] = {
     {.name = "peel", .effects = OH_REWRITES_NODES, .params = OH_LIST(params), .run = peel},
+    {.name = "count", .effects = OH_REWRITES_NODES, .run = count},
     {.name = "choose", .run = choose},
 };
 OH_LIBRARY(.passes = OH_LIST(passes))
