@@ -65,8 +65,10 @@ static void reserve_outputs(Node *node, size_t count)
 void node_set_operator(Node *node, Name *domain, Name *op_type)
 {
     node->domain = domain;
+    if (node->op_type)
+        node->op_type->operator_of--;
     node->op_type = op_type;
-    op_type->is_operator = true;
+    op_type->operator_of++;
     node->in_default_domain = domain_is_default(domain);
     node->opset = graph_opset(node->graph, domain);
     node->has_new_operator = node->graph->model->epoch > 0;
@@ -107,6 +109,7 @@ void node_erase(Node *node)
         graph_erase(subgraph);
     if (node->name)
         node->name->node_count--;
+    node->op_type->operator_of--;
     node_unlink(node);
     object_erase(model, &node->object);
     model->edit_count += model->epoch > 0;

@@ -11,7 +11,7 @@ typedef struct Name {
     uint32_t node_count;  // living nodes that have it
     uint32_t value_count; // values that have it, erased ones too, in any graph
     uint32_t derived;     // how many new names have been derived from it
-    bool is_operator;     // whether any node has or had it as its operator
+    uint32_t operator_of; // living nodes that have it as their operator
     char text[];          // followed by a NUL byte
 } Name;
 

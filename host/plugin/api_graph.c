@@ -112,7 +112,7 @@ static oh_value api_next_initializer(oh_pass *pass, oh_graph handle, oh_value pr
 }
 
 // What a walk keeps in its `state`.
-typedef struct Cursor {
+typedef struct __attribute__((may_alias)) Cursor {
     uint64_t end_serial; // 0 before the first step
     Graph *graph;        // NULL after the last
     Node *node;
@@ -123,7 +123,7 @@ _Static_assert(sizeof(Cursor) <= sizeof((oh_walk *)0)->state, "a cursor fits in 
 
 static Node *advance(const Shapes *shapes, Cursor *cursor, bool whole_model)
 {
-    while (cursor->graph && (!cursor->op_type || cursor->op_type->is_operator)) {
+    while (cursor->graph && (!cursor->op_type || cursor->op_type->operator_of)) {
         for (Node *node = cursor->node ? node_next(cursor->node) : cursor->graph->first; node; node = node_next(node)) {
             bool is_wanted = !cursor->op_type || (node->op_type == cursor->op_type && shape_is_standard(shapes, node));
             if (is_wanted && !node->object.erased && node->object.serial < cursor->end_serial)
@@ -140,14 +140,11 @@ static oh_node api_next_node(oh_pass *pass, oh_walk *walk)
     Model *model = THE_MODEL(pass);
     if (!model || !REQUIRE(pass, walk, "the walk is NULL"))
         return NULL;
-    Cursor cursor;
-    memcpy(&cursor, walk->state, sizeof cursor);
-    if (!cursor.end_serial)
-        cursor = (Cursor){(uint64_t)model->serial + 1, walk->graph ? AS_GRAPH(pass, walk->graph) : model->graph, NULL,
-                          walk->op_type ? name_of(model, walk->op_type) : NULL};
-    Node *node = advance(session_of(pass)->shapes, &cursor, !walk->graph);
-    memcpy(walk->state, &cursor, sizeof cursor);
-    return (oh_node)node;
+    Cursor *cursor = (Cursor *)walk->state;
+    if (!cursor->end_serial)
+        *cursor = (Cursor){(uint64_t)model->serial + 1, walk->graph ? AS_GRAPH(pass, walk->graph) : model->graph, NULL,
+                           walk->op_type ? name_of(model, walk->op_type) : NULL};
+    return (oh_node)advance(session_of(pass)->shapes, cursor, !walk->graph);
 }
 
 static int32_t api_has_hidden_nodes(oh_pass *pass)
@@ -201,8 +198,8 @@ static const char *api_overload(oh_pass *pass, oh_object handle)
 static int32_t api_is_op(oh_pass *pass, oh_node handle, const char *op_type)
 {
     const Node *node = handle ? AS_NODE(pass, handle) : NULL;
-    return node && REQUIRE(pass, op_type, "the operator is NULL") && name_is(node->op_type, op_type) &&
-           shape_is_standard(session_of(pass)->shapes, node);
+    return node && REQUIRE(pass, op_type, "the operator is NULL") && *node->op_type->text == *op_type &&
+           name_is(node->op_type, op_type) && shape_is_standard(session_of(pass)->shapes, node);
 }
 
 static int32_t api_node_opset(oh_pass *pass, oh_node handle)

@@ -15,3 +15,8 @@ bool node_has_traits(oh_pass *pass, oh_node node, uint32_t traits)
     const Schema *schema = node_schema(pass, node);
     return schema && (schema->traits & traits) == traits;
 }
+
+bool model_has(oh_pass *pass, const char *op_type)
+{
+    return oh_next_node(pass, &(oh_walk){.op_type = op_type});
+}

@@ -158,6 +158,7 @@ static void rewrite(Rewriter *rewriter)
         Mark *mark = mark_of(pass, made[index]);
         mark->family = family;
         mark->rule = match->rule;
+        match_admit(match, rewriter->rules, made[index]);
         worklist_add(&rewriter->fresh, made[index]);
     }
     const oh_value *released = rewriter->released.data;
@@ -181,6 +182,7 @@ static void sweep(Rewriter *rewriter)
     oh_pass *pass = rewriter->pass;
     rewriter->came_close.size = 0;
     rewriter->changed = false;
+    rewriter->rules->index = NULL; // the host makes nodes too, such as an Identity for an output
     rewriter->is_sweeping = true;
     OH_FOR_EACH_NODE (pass, node, NULL)
         visit(rewriter, node);

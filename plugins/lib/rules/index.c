@@ -1,5 +1,8 @@
-// The rules by the operator that they end in, so that a node costs only the rules that can begin at it.
+// The rules by the operator that they end in, so that a node costs only the rules that can begin at it. A rule that
+// needs an operator which the model lacks is left out, and most rules do.
 #include "goal.h"
+#include "lib/names.h"
+#include "lib/nodes.h"
 #include "sieve.h"
 
 #include <stdlib.h>
@@ -7,6 +10,7 @@
 enum {
     LEAST_TO_SIEVE = 16, // rules of one operator; fewer cost less than a look around the node
     MOST_EXPLAINED = 24, // rules among which a node's nearest miss is sought
+    CACHED_RANGES = 128,
 };
 
 typedef struct Head {
@@ -16,12 +20,55 @@ typedef struct Head {
     Sieve sieve;
 } Head;
 
+// The heads of one operator.
+typedef struct Range {
+    const char *op_type; // the host's own string, which is the same for all its nodes
+    const Head *first, *end;
+} Range;
+
+typedef struct Index {
+    Head *heads;
+    size_t count;
+    Names *present, *absent; // the operators that the model was asked for
+    Range ranges[CACHED_RANGES];
+} Index;
+
 typedef struct Indexer {
     const Match *match;
+    Index *index;
     oh_buffer heads;
     const Rule *rule;
-    uint64_t seen; // the rule's names
+    uint64_t seen, judged, possible; // sets of the rule's names
 } Indexer;
+
+static bool is_present(Indexer *indexer, const char *op_type)
+{
+    Index *index = indexer->index;
+    if (!names_get(index->present, op_type) && !names_get(index->absent, op_type))
+        names_set(model_has(indexer->match->pass, op_type) ? index->present : index->absent, op_type, index);
+    return names_get(index->present, op_type);
+}
+
+// Whether the model has the operators that a term needs.
+static bool is_possible(Indexer *indexer, const Term *term)
+{
+    if (term->kind == TERM_CHOICE)
+        return is_possible(indexer, term->operands[0]) || is_possible(indexer, term->operands[1]);
+    if (term->kind == TERM_NAME && term->variable->definition) {
+        uint64_t bit = variable_bit(term->variable);
+        if (!(indexer->judged & bit) && is_possible(indexer, term->variable->definition))
+            indexer->possible |= bit;
+        indexer->judged |= bit;
+        return indexer->possible & bit;
+    }
+    if (term->kind != TERM_CALL)
+        return true;
+    for (int32_t index = 0; index < term->input_count; index++)
+        if (!is_possible(indexer, term->operands[index]))
+            return false;
+    return *term->domain || is_present(indexer, term->text) ||
+           (strcmp(term->text, "Add") == 0 && is_present(indexer, "Sum"));
+}
 
 static void add_head(Indexer *indexer, const char *op_type)
 {
@@ -53,38 +100,55 @@ static int compare_heads(const void *a, const void *b)
     return by_name ? by_name : (first->order > second->order) - (first->order < second->order);
 }
 
-static void make_index(const Match *match, RuleSet *rules)
+static Index *make_index(const Match *match, const RuleSet *rules)
 {
-    Indexer indexer = {.match = match};
-    oh_append(match->pass, &indexer.heads, NULL, 0);
+    oh_pass *pass = match->pass;
+    Index *index = oh_alloc(pass, sizeof *index);
+    index->present = names_new(pass);
+    index->absent = names_new(pass);
+    Indexer indexer = {.match = match, .index = index};
+    oh_append(pass, &indexer.heads, NULL, 0);
     for (indexer.rule = rules->first; indexer.rule; indexer.rule = indexer.rule->next) {
-        indexer.seen = 0;
-        add_heads(&indexer, indexer.rule->matched->definition);
+        indexer.seen = indexer.judged = indexer.possible = 0;
+        if (match->is_lenient || is_possible(&indexer, indexer.rule->matched->definition))
+            add_heads(&indexer, indexer.rule->matched->definition);
     }
-    Head *heads = rules->heads = indexer.heads.data;
+    Head *heads = index->heads = indexer.heads.data;
     size_t count = indexer.heads.size / sizeof *heads, kept = 0;
     qsort(heads, count, sizeof *heads, compare_heads);
-    for (size_t index = 0; index < count; index++)
-        if (!kept || heads[kept - 1].rule != heads[index].rule ||
-            strcmp(heads[kept - 1].op_type, heads[index].op_type) != 0)
-            heads[kept++] = heads[index];
-    rules->head_count = kept;
+    for (size_t at = 0; at < count; at++)
+        if (!kept || heads[kept - 1].rule != heads[at].rule || strcmp(heads[kept - 1].op_type, heads[at].op_type) != 0)
+            heads[kept++] = heads[at];
+    index->count = kept;
+    return index;
+}
+
+void match_admit(Match *match, RuleSet *rules, oh_node node)
+{
+    if (rules->index && names_get(rules->index->absent, oh_op_type(match->pass, node)))
+        rules->index = NULL;
 }
 
 // The first head that is not before an operator, or with `past` not before its end.
-static const Head *find_head(const Match *match, RuleSet *rules, const char *op_type, bool past)
+static const Head *find_head(const Index *index, const char *op_type, bool past)
 {
-    if (!rules->heads)
-        make_index(match, rules);
-    size_t low = 0, high = rules->head_count;
+    size_t low = 0, high = index->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(rules->heads[middle].op_type, op_type) < (int)past)
+        if (strcmp(index->heads[middle].op_type, op_type) < (int)past)
             low = middle + 1;
         else
             high = middle;
     }
-    return rules->heads + low;
+    return index->heads + low;
+}
+
+static Range find_range(Index *index, const char *op_type)
+{
+    Range *range = &index->ranges[(uintptr_t)op_type / 8 % CACHED_RANGES];
+    if (range->op_type != op_type)
+        *range = (Range){op_type, find_head(index, op_type, false), find_head(index, op_type, true)};
+    return *range;
 }
 
 // The rules that end in a node's operator.
@@ -95,9 +159,11 @@ typedef struct Candidates {
 
 static void find_candidates(Match *match, RuleSet *rules, oh_node node, Candidates *candidates)
 {
-    const char *op_type = oh_op_type(match->pass, node);
-    candidates->first = find_head(match, rules, op_type, false);
-    candidates->end = find_head(match, rules, op_type, true);
+    if (!rules->index)
+        rules->index = make_index(match, rules);
+    Range range = find_range(rules->index, oh_op_type(match->pass, node));
+    candidates->first = range.first;
+    candidates->end = range.end;
     candidates->around.is_partial = true;
     candidates->around.operators = (Operators){0};
     candidates->around.number_count = 0;

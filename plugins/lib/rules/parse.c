@@ -366,7 +366,7 @@ bool rules_parse(oh_pass *pass, RuleSet *rules, const char *file, const char *te
             return false;
         *(rules->first ? &rules->last->next : &rules->first) = parser.rule;
         rules->last = parser.rule;
-        rules->heads = NULL;
+        rules->index = NULL;
     }
     return !oh_failed(pass);
 }

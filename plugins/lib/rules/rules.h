@@ -23,8 +23,7 @@ typedef struct RuleSet {
     bool only_patterns; // its rules have no right side
     bool is_quiet;      // near misses get no remark
     struct Rule *first, *last;
-    struct Head *heads; // the index by operator, made when it is first needed
-    size_t head_count;
+    struct Index *index; // by operator; made when it is first needed
 } RuleSet;
 
 // Adds the rules of a text. If it is wrong, the pass fails with `file`, the line, the column and the cause.
