@@ -1,4 +1,5 @@
-// Open addressing with linear probing, at most half full.
+// Open addressing with linear probing. A search goes through the marks, which stay in the cache when the slots do not,
+// so adding a name to a large model seldom waits for memory.
 #include "support/table.h"
 
 #include <string.h>
@@ -24,22 +25,25 @@ uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
 static void place(Table *table, TableSlot slot)
 {
     size_t at = slot.hash & (table->capacity - 1);
-    while (table->slots[at].item)
+    while (table->marks[at])
         at = (at + 1) & (table->capacity - 1);
+    table->marks[at] = table_mark(slot.hash);
     table->slots[at] = slot;
 }
 
 void table_reserve(Table *table, size_t count)
 {
-    if (count <= table->capacity / 2)
+    if (count <= table->capacity / 3 * 2)
         return;
+    memory_product(count, sizeof(TableSlot));
     Table larger = {.count = table->count, .capacity = 16};
-    while (larger.capacity < memory_product(count, 2))
+    while (larger.capacity / 3 * 2 < count)
         larger.capacity *= 2;
-    larger.slots = memory_new(larger.capacity, sizeof *larger.slots);
-    memory_prefer_huge_pages(larger.slots, larger.capacity * sizeof *larger.slots);
+    larger.slots = memory_new(larger.capacity, sizeof *larger.slots + 1);
+    larger.marks = (uint8_t *)(larger.slots + larger.capacity);
+    memory_prefer_huge_pages(larger.slots, larger.capacity * (sizeof *larger.slots + 1));
     for (size_t at = 0; at < table->capacity; at++)
-        if (table->slots[at].item)
+        if (table->marks[at])
             place(&larger, table->slots[at]);
     free(table->slots);
     *table = larger;

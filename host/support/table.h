@@ -24,20 +24,28 @@ typedef struct TableSlot {
 // A zeroed Table is empty.
 typedef struct Table {
     TableSlot *slots;
+    uint8_t *marks; // for each slot: 0 if it is empty, else some bits of its hash
     size_t count, capacity;
 } Table;
 
 typedef bool (*TableMatch)(const void *item, const void *key);
 
+static inline uint8_t table_mark(uint64_t hash)
+{
+    return (uint8_t)(hash >> 56 | 1);
+}
+
 static inline void *table_find(const Table *table, uint64_t hash, TableMatch matches, const void *key)
 {
     if (!table->capacity)
         return NULL;
-    for (size_t at = hash;; at++) {
-        const TableSlot *slot = &table->slots[at & (table->capacity - 1)];
-        if (!slot->item || (slot->hash == hash && matches(slot->item, key)))
-            return slot->item;
-    }
+    size_t mask = table->capacity - 1;
+    __builtin_prefetch(&table->slots[hash & mask], 1);
+    for (size_t at = hash & mask; table->marks[at]; at = (at + 1) & mask)
+        if (table->marks[at] == table_mark(hash) && table->slots[at].hash == hash &&
+            matches(table->slots[at].item, key))
+            return table->slots[at].item;
+    return NULL;
 }
 
 // Adds an item that table_find() did not find.
