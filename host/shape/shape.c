@@ -201,7 +201,9 @@ void shape_believe(Shapes *shapes, Belief belief)
 
 Fact shape_fact_of(Shapes *shapes, Value *value)
 {
-    catch_up(shapes);
+    const Model *model = shapes->model;
+    if (model->dirty_nodes.count | model->redeclared.count | model->rewired.count | model->moved_outputs.count)
+        catch_up(shapes);
     if (shapes->queued_count && (value->producer || (value->is_input && value->graph->parent)))
         queue_settle(shapes, value->graph, value->producer ? value->producer->order : 0);
     return (Fact){value->type, value->contents};

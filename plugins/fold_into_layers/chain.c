@@ -2,6 +2,7 @@
 #include "chain.h"
 
 #include "lib/annotations.h"
+#include "lib/nodes.h"
 #include "lib/numbers.h"
 
 #include <float.h>
@@ -31,10 +32,16 @@ bool chain_fits(const Chain *chain)
            magnitude_fits(element, vector_smallest(&chain->scale)) && shift_is_modest(element, &chain->shift);
 }
 
+bool chain_may_take(oh_pass *pass, oh_node node)
+{
+    static const char *const steps[] = {"Add", "Mul", "Sub", "Div", "Neg", "BatchNormalization"};
+    return node_is_among(pass, node, steps, sizeof steps / sizeof *steps);
+}
+
 // The input that a step transforms; NULL if the node cannot be a step.
 static oh_value data_of(oh_pass *pass, oh_node node)
 {
-    if (!node || !oh_output(pass, node, 0) || oh_node_opset(pass, node) < 7)
+    if (!chain_may_take(pass, node) || !oh_output(pass, node, 0) || oh_node_opset(pass, node) < 7)
         return NULL;
     oh_value left = oh_input(pass, node, 0), right = oh_input(pass, node, 1);
     if (oh_is_op(pass, node, "Mul") || oh_is_op(pass, node, "Add") || oh_is_op(pass, node, "Sub")) {

@@ -54,4 +54,7 @@ bool element_is_half(int32_t element);
 // Whether a magnitude is neither too large for an element type, nor so small that it loses digits. 0 is.
 bool magnitude_fits(int32_t element, double magnitude);
 
+// Whether a node's operator is one that a step may have.
+bool chain_may_take(oh_pass *pass, oh_node node);
+
 #endif

@@ -2,6 +2,7 @@
 // left.
 #include "folder.h"
 
+#include "lib/nodes.h"
 #include "lib/numbers.h"
 
 bool folder_affords(Folder *folder, int64_t elements)
@@ -20,13 +21,15 @@ static void run(oh_pass *pass)
     oh_bytes kept = oh_kept(pass);
     if (kept.size)
         memcpy(&folder.allowance, kept.data, sizeof folder.allowance);
+    bool has_pad = model_has(pass, "Pad");
     OH_FOR_EACH_NODE (pass, node, NULL) {
-        do // steps may have stood before a Pad, or between the layer and a view
-            fold_pad(&folder, node);
-        while (fold_around_layer(&folder, node));
+        do { // steps may have stood before a Pad, or between the layer and a view
+            if (has_pad)
+                fold_pad(&folder, node);
+        } while (fold_around_layer(&folder, node));
     }
     OH_FOR_EACH_NODE (pass, node, NULL)
-        if (!oh_tag(pass, node))
+        if (chain_may_take(pass, node) && !oh_tag(pass, node))
             collapse_chain(&folder, node);
     oh_keep(pass, &folder.allowance, sizeof folder.allowance);
 }

@@ -17,6 +17,7 @@ typedef struct Fingerprint {
     oh_tensor tensor;
     oh_tensor twin; // one that it was found to equal
     uint64_t sample, digest;
+    void *note; // see contents_note()
 } Fingerprint;
 
 typedef struct Branch {
@@ -60,9 +61,16 @@ void contents_keep(Contents *contents)
 {
     size_t count = contents->large.size / sizeof(Fingerprint *);
     Fingerprint *prints = oh_alloc(contents->pass, count * sizeof *prints);
-    for (size_t index = 0; index < count; index++)
+    for (size_t index = 0; index < count; index++) {
         prints[index] = *(Fingerprint *)oh_pop(&contents->large);
+        prints[index].note = NULL;
+    }
     oh_keep(contents->pass, prints, count * sizeof *prints);
+}
+
+void **contents_note(Contents *contents, oh_tensor tensor)
+{
+    return &fingerprint_of(contents, tensor)->note;
 }
 
 static size_t at_most(uint64_t size, size_t limit)
@@ -92,14 +100,14 @@ static uint64_t digest_range(Contents *contents, uint64_t digest, oh_tensor tens
     return digest;
 }
 
-// The start, the middle and the end, which are all of a small tensor.
+// The start, the middle and the end; or all of a small tensor, which one read gives.
 static uint64_t sample_of(Contents *contents, oh_tensor tensor)
 {
     Fingerprint *print = fingerprint_of(contents, tensor);
     if (!print->sample) {
         uint64_t size = oh_tensor_size(contents->pass, tensor), sample = 1;
-        size_t length = at_most(size, SAMPLE);
-        for (uint64_t place = 0; place < (size > SAMPLE ? 3 : 1); place++)
+        size_t length = size < SMALLEST_KEPT ? (size_t)size : SAMPLE;
+        for (uint64_t place = 0; place < (size > length ? 3 : 1); place++)
             sample = digest_range(contents, sample, tensor, (size - length) * place / 2, length);
         print->sample = sample | 1;
     }
@@ -159,21 +167,18 @@ static Branch *descend(Contents *contents, Branch *branch, oh_tensor tensor, uin
     return branch_at(contents->pass, key, sizeof key, tensor);
 }
 
-// Strings are in memory already, so they go into the key.
+// Equal static types have one handle. Strings are in memory already, so they go into the key.
 static Branch *branch_by_type(Contents *contents, oh_tensor tensor)
 {
     oh_pass *pass = contents->pass;
     oh_type type = oh_type_of(pass, tensor);
-    int32_t element = oh_type_element(pass, type), rank = oh_type_rank(pass, type);
-    const intptr_t start[] = {(intptr_t)contents, element, rank};
+    const intptr_t start[] = {(intptr_t)contents, (intptr_t)type};
+    if (oh_type_element(pass, type) != OH_STRING)
+        return branch_at(pass, start, sizeof start, tensor);
     oh_buffer *key = &contents->key;
     key->size = 0;
     oh_append(pass, key, start, sizeof start);
-    for (int32_t axis = 0; axis < rank; axis++) {
-        int64_t size = oh_type_dim(pass, type, axis).number;
-        oh_append(pass, key, &size, sizeof size);
-    }
-    int64_t strings = element == OH_STRING ? oh_dim_product(pass, type, 0, rank).number : 0;
+    int64_t strings = oh_dim_product(pass, type, 0, oh_type_rank(pass, type)).number;
     for (int64_t index = 0; index < strings && !oh_failed(pass); index++) {
         oh_bytes string = oh_tensor_string(pass, tensor, index);
         oh_append(pass, key, &string.size, sizeof string.size);

@@ -16,4 +16,7 @@ oh_tensor contents_original(Contents *contents, oh_tensor tensor);
 // Leaves what was learnt of large tensors to the next run, so that no round of a pipeline reads them again.
 void contents_keep(Contents *contents);
 
+// A place for the caller's own pointer about a tensor, since the tensor's tag is taken. It starts as NULL.
+void **contents_note(Contents *contents, oh_tensor tensor);
+
 #endif

@@ -72,12 +72,11 @@ static void visit(oh_pass *pass, Contents *contents, oh_value value)
     oh_tensor tensor = oh_constant(pass, value);
     if (!tensor || !oh_use_count(pass, value) || oh_tag(pass, value) || value_is_annotated(pass, value))
         return;
-    const void *key[] = {contents_original(contents, tensor)};
-    Family *family = oh_recall(pass, (const void *)key, sizeof key);
+    void **note = contents_note(contents, contents_original(contents, tensor));
+    Family *family = *note;
     if (!family) {
-        family = oh_alloc(pass, sizeof *family);
+        *note = family = oh_alloc(pass, sizeof *family);
         family->first = value;
-        oh_remember(pass, (const void *)key, sizeof key, family);
         return;
     }
     if (!family->has_several)

@@ -88,7 +88,11 @@ static oh_value narrower(oh_pass *pass, oh_node node, int32_t index)
     oh_value operand = oh_input(pass, node, index);
     oh_node maker = oh_producer(pass, operand);
     Sizes narrow = {0};
-    if (!maker || value_is_annotated(pass, operand))
+    static const char *const spreading[] = {"ConstantOfShape", "Expand", "Tile"};
+    if (!maker || !oh_input(pass, maker, 0) ||
+        (!node_is_among(pass, maker, spreading, sizeof spreading / sizeof *spreading) &&
+         oh_rank_of(pass, oh_input(pass, maker, 0)) >= oh_rank_of(pass, operand)) ||
+        value_is_annotated(pass, operand))
         return NULL;
     if (oh_is_op(pass, maker, "ConstantOfShape"))
         return keeps_shape(pass, node, index, &narrow) ? filling(pass, maker, node) : NULL;
@@ -147,8 +151,9 @@ void broadcasts_simplify(Simplifier *simplifier, oh_node node)
     int32_t count = oh_input_count(pass, node);
     bool is_product = oh_is_op(pass, node, "MatMul");
     // Until opset 8, some of these operators do not broadcast as the others do. PRelu and Clip never do.
-    if (count > MOST_OPERANDS || oh_node_opset(pass, node) < 8 || oh_is_op(pass, node, "PRelu") ||
-        oh_is_op(pass, node, "Clip") || !(is_product || node_has_traits(pass, node, SCHEMA_ELEMENTWISE)))
+    if (count > MOST_OPERANDS || (count < 2 && !simplifier->has_expand) || oh_node_opset(pass, node) < 8 ||
+        !(is_product || (node_has_traits(pass, node, SCHEMA_ELEMENTWISE) && !oh_is_op(pass, node, "PRelu") &&
+                         !oh_is_op(pass, node, "Clip"))))
         return;
     for (int32_t index = 0; count > 1 && index < count; index++) {
         oh_value source = narrower(pass, node, index);
@@ -157,6 +162,6 @@ void broadcasts_simplify(Simplifier *simplifier, oh_node node)
             edit_input(simplifier, node, index, source);
         }
     }
-    if (!is_product && !*oh_domain(pass, node) && oh_output_count(pass, node) == 1)
+    if (simplifier->has_expand && !is_product && !*oh_domain(pass, node) && oh_output_count(pass, node) == 1)
         move_expand_behind(simplifier, node);
 }

@@ -145,7 +145,8 @@ bool layout_is_kept(oh_pass *pass, oh_node node)
 {
     const char *op_type = node ? oh_op_type(pass, node) : "";
     for (size_t row = 0; row < sizeof operators / sizeof *operators; row++)
-        if (*op_type == *operators[row].op_type && oh_is_op(pass, node, operators[row].op_type))
-            return !operators[row].test || passes_test(pass, node, operators[row].test);
+        if (op_type_is(op_type, operators[row].op_type))
+            return oh_is_op(pass, node, op_type) &&
+                   (!operators[row].test || passes_test(pass, node, operators[row].test));
     return false;
 }

@@ -117,16 +117,10 @@ static void walk(const Scope *scope, bool rebuilds)
     }
 }
 
-static bool takes_sizes(oh_pass *pass)
-{
-    oh_walk shapes = {.op_type = "Shape"}, sizes = {.op_type = "Size"};
-    return oh_next_node(pass, &shapes) || oh_next_node(pass, &sizes);
-}
-
 void lists_simplify(Simplifier *simplifier)
 {
     oh_pass *pass = simplifier->pass;
-    for (int32_t rebuilds = 0; rebuilds < 2 && takes_sizes(pass); rebuilds++) {
+    for (int32_t rebuilds = 0; rebuilds < 2 && (model_has(pass, "Shape") || model_has(pass, "Size")); rebuilds++) {
         simplifier->walk++;
         OH_FOR_EACH_GRAPH (pass, graph) {
             if (oh_owner(pass, graph))

@@ -17,8 +17,11 @@ static void simplify_node(Simplifier *simplifier, oh_node node)
         states_simplify(simplifier, node);
     if (!oh_input(pass, node, 0) || !oh_is_needed(pass, result) || value_is_annotated(pass, result))
         return;
+    static const char *const sized[] = {"Slice", "Expand", "Split", "Resize"};
     if (layout_is_kept(pass, node)) {
         views_simplify(simplifier, node);
+    } else if (!node_is_among(pass, node, sized, sizeof sized / sizeof *sized)) {
+        broadcasts_simplify(simplifier, node);
     } else if (oh_is_op(pass, node, "Slice")) {
         operands_of_slice(simplifier, node);
         slices_simplify(simplifier, node);
@@ -26,10 +29,8 @@ static void simplify_node(Simplifier *simplifier, oh_node node)
         operands_of_expand(simplifier, node);
     } else if (oh_is_op(pass, node, "Split")) {
         operands_of_split(simplifier, node);
-    } else if (oh_is_op(pass, node, "Resize") && !oh_has_references(pass, node)) {
+    } else if (!oh_has_references(pass, node)) {
         operands_of_resize(simplifier, node);
-    } else {
-        broadcasts_simplify(simplifier, node);
     }
 }
 
@@ -38,6 +39,7 @@ static void run(oh_pass *pass)
     Simplifier simplifier = {.pass = pass, .has_changed = true};
     for (int32_t round = 0; round < MOST_ROUNDS && simplifier.has_changed; round++, simplifier.walk++) {
         simplifier.has_changed = false;
+        simplifier.has_expand = model_has(pass, "Expand");
         OH_FOR_EACH_NODE (pass, node, NULL)
             simplify_node(&simplifier, node);
         lists_simplify(&simplifier);

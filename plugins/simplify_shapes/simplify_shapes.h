@@ -21,6 +21,7 @@ typedef struct Simplifier {
     oh_buffer released; // values that lost a reader
     int64_t walk;       // counts the walks over the model, each of which remembers things afresh
     bool has_changed;
+    bool has_expand; // whether the model had one when the round began
 } Simplifier;
 
 // sizes.c. Each reader is false if the count is unknown or too high, and for NULL.

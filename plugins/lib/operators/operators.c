@@ -1,6 +1,7 @@
 // The operator table, and the searches in it.
 #include "operators.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #define LIST(type, ...) (const type[]){__VA_ARGS__}, (int32_t)(sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
@@ -44,14 +45,28 @@ const Schema *schema_next(const Schema *schema)
     return next < schemas + schema_count && strcmp(next->op_type, schema->op_type) == 0 ? next : NULL;
 }
 
-const Schema *schema_find(const char *domain, const char *op_type, int32_t opset)
+static const Schema *search(const char *op_type, int32_t opset)
 {
     const Schema *found = NULL;
-    if (opset > schema_newest_opset(domain))
-        return NULL;
     for (const Schema *row = schema_first(op_type); row && row->since <= opset; row = schema_next(row))
         found = row;
-    return found && strcmp(found->domain, domain) == 0 ? found : NULL;
+    return found;
+}
+
+// A model has few operators and many nodes, so the last answer for a string's address is tried first.
+const Schema *schema_find(const char *domain, const char *op_type, int32_t opset)
+{
+    static _Atomic uint64_t answers[256]; // an opset, and below it the index of a row
+    _Atomic uint64_t *slot = &answers[(uintptr_t)op_type / 8 % (sizeof answers / sizeof *answers)];
+    uint64_t answer = atomic_load_explicit(slot, memory_order_relaxed);
+    const Schema *found = &schemas[(uint32_t)answer];
+    if (opset <= 0 || answer >> 32 != (uint64_t)opset || strcmp(found->op_type, op_type) != 0) {
+        found = search(op_type, opset);
+        if (!found || opset > schema_newest_opset(found->domain))
+            return NULL;
+        atomic_store_explicit(slot, (uint64_t)opset << 32 | (uint64_t)(found - schemas), memory_order_relaxed);
+    }
+    return !(*domain | *found->domain) || strcmp(found->domain, domain) == 0 ? found : NULL;
 }
 
 static const SchemaOperand *operand_at(const SchemaOperand *operands, int32_t count, int32_t index)
