@@ -11,4 +11,5 @@ target_link_libraries(onnxhost_lib PUBLIC onnxhost_operators m)
 set_target_properties(onnxhost_operators onnxhost_lib PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 # Each operation rounds on its own, as a runtime's nodes do. Nothing reads errno, so a square root is one instruction.
-target_compile_options(onnxhost_lib PRIVATE -ffp-contract=off -fno-math-errno)
+# Nothing traps either, so a loop that chooses between two numbers becomes vectors.
+target_compile_options(onnxhost_lib PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)

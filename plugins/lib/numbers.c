@@ -117,39 +117,6 @@ bool number_store(int32_t element, void *data, size_t index, double number)
     return true;
 }
 
-typedef union Single {
-    float real;
-    uint32_t bits;
-} Single;
-
-// A float16's bits in a float's places are its value over 2^112, the difference of the exponents' biases.
-void numbers_widen(int32_t element, const uint16_t *in, float *out, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        uint32_t half = in[index];
-        Single single = {.bits = (half & 0x7FFFU) << 13};
-        single.real *= 0x1p112F;
-        single.bits |= ((half & 0x7C00U) == 0x7C00U ? 0x7F800000U : 0) | (half & 0x8000U) << 16;
-        out[index] = element == OH_BFLOAT16 ? (Single){.bits = half << 16}.real : single.real;
-    }
-}
-
-// Adding just under half of the last place, and that place's own bit, rounds to even. A subnormal float16 is rounded by
-// adding 0.5, whose last place is 2^-24.
-void numbers_narrow(int32_t element, const float *in, uint16_t *out, size_t count)
-{
-    bool is_brain = element == OH_BFLOAT16;
-    uint32_t dropped = is_brain ? 16 : 13, infinity = is_brain ? 0x7F80 : 0x7C00, bias = is_brain ? 0 : 112U << 23;
-    for (size_t index = 0; index < count; index++) {
-        uint32_t bits = (Single){in[index]}.bits, size = bits & 0x7FFFFFFFU;
-        uint32_t rounded = (size - bias + (1U << (dropped - 1)) - 1 + (size >> dropped & 1)) >> dropped;
-        if (!is_brain && size < 113U << 23)
-            rounded = (Single){fabsf(in[index]) + 0.5F}.bits - (Single){0.5F}.bits;
-        rounded = size > 0x7F800000U ? infinity | 1U << (22 - dropped) : rounded < infinity ? rounded : infinity;
-        out[index] = (uint16_t)(bits >> 16 & 0x8000U) | (uint16_t)rounded;
-    }
-}
-
 bool number_of_tensor(oh_pass *pass, oh_tensor tensor, double *number)
 {
     int32_t element = oh_element_of(pass, tensor);

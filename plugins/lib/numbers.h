@@ -26,6 +26,9 @@ bool number_store(int32_t element, void *data, size_t index, double number);
 void numbers_widen(int32_t element, const uint16_t *in, float *out, size_t count);
 void numbers_narrow(int32_t element, const float *in, uint16_t *out, size_t count);
 
+// The same, but a number that would become 0 or infinite becomes the type's least or largest one of that sign.
+void numbers_narrow_clamped(int32_t element, const float *in, uint16_t *out, size_t count);
+
 // The nearest number of a floating type.
 double number_round(int32_t element, double number);
 

@@ -6,6 +6,7 @@
 //     elementwise.c, classes.c    producers that compute, and the four classes of number that they compute in
 //     pieces.c                    producers that only move elements
 //     arithmetic.c, layout.c, indexing.c, reductions.c, products.c, generators.c    the operators, built from those
+//     weights.c, quantizing.c     what no operator says; see weights.h
 #ifndef LIB_KERNELS_KERNELS_H
 #define LIB_KERNELS_KERNELS_H
 
