@@ -33,6 +33,10 @@ void pull_buffers_free(PullBuffers *buffers);
 bool tensor_read_open(const OpenTensor *open, PullBuffers *buffers, const Tensor *tensor, uint64_t offset,
                       uint64_t size, void *out, Error *error);
 
+// The same for the open tensor itself, on every core if the range stands for much more of its sources.
+bool tensor_read_together(const OpenTensor *open, PullBuffers *buffers, uint64_t offset, uint64_t size, void *out,
+                          Error *error);
+
 // How many bytes are best read at a time, where memory is shared by `at_once` such blocks.
 uint64_t tensor_block_size(const Tensor *tensor, size_t at_once);
 

@@ -59,7 +59,7 @@ bool readings_read(Readings *readings, const Tensor *tensor, uint64_t offset, ui
     else
         make_room(readings);
     bool read = (is_open || tensor_open(&reading.open, tensor, error)) &&
-                tensor_read_open(&reading.open, &reading.buffers, tensor, offset, size, out, error);
+                tensor_read_together(&reading.open, &reading.buffers, offset, size, out, error);
     reading.reached_end = offset + size == tensor->size;
     if (read)
         VECTOR_PUSH(&readings->list, reading);

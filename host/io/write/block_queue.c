@@ -3,12 +3,8 @@
 #include "io/write/block_queue.h"
 
 #include "ir/tensor_read.h"
-#include "support/activity.h"
 #include "support/memory.h"
-
-#include <pthread.h>
-#include <sched.h>
-#include <sys/resource.h>
+#include "support/threads.h"
 
 enum {
     MOST_THREADS = ACTIVITY_THREADS, // the writer included
@@ -16,7 +12,6 @@ enum {
     SMALLEST_ROOM = 2 << 20,
     MOST_IN_BLOCKS = 256 << 20, // roughly; a producer that does not pull may have huge rows
     MOST_OPEN = 8 << 20,        // an open tensor's sources are resident, so a large one is open alone
-    STACK = 8 << 20,
 };
 
 // A tensor whose blocks are being made. The first of them opens it, and the last closes it.
@@ -38,8 +33,7 @@ struct BlockQueue {
     size_t count;
     Block ring[MOST_THREADS + SPARE_BLOCKS];
     size_t ring_size;
-    pthread_t threads[MOST_THREADS];
-    size_t thread_count;
+    Threads threads;
     PullBuffers writers_buffers;
 
     pthread_mutex_t lock; // for all that follows, for the orders, and for `is_made`
@@ -151,42 +145,29 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-// One to a core, the writer included. Stacks count against `ulimit -d`, and get a quarter of it.
-static size_t threads_wanted(const Tensor *const *tensors, size_t count)
+// The writer is one of them.
+static size_t threads_for(const Tensor *const *tensors, size_t count)
 {
-    cpu_set_t cores;
-    uint64_t wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : MOST_THREADS;
     uint64_t largest_block = SMALLEST_ROOM;
     for (size_t at = 0; at < count; at++)
         if (tensor_block_size(tensors[at], MOST_THREADS) > largest_block)
             largest_block = tensor_block_size(tensors[at], MOST_THREADS);
-    struct rlimit data = {0};
-    getrlimit(RLIMIT_DATA, &data);
-    const uint64_t limits[] = {MOST_THREADS, 2 + MOST_IN_BLOCKS / largest_block, 1 + data.rlim_cur / 4 / STACK};
-    for (size_t at = 0; at < COUNT_OF(limits); at++)
-        wanted = limits[at] < wanted ? limits[at] : wanted;
-    return wanted;
+    size_t wanted = threads_wanted(), most = 2 + MOST_IN_BLOCKS / largest_block;
+    return wanted < most ? wanted : most;
 }
 
 BlockQueue *block_queue_start(const Tensor *const *tensors, size_t count)
 {
     if (!count)
         return NULL;
-    size_t wanted = threads_wanted(tensors, count);
+    size_t wanted = threads_for(tensors, count);
     BlockQueue *queue = memory_new(1, sizeof *queue);
     queue->tensors = tensors;
     queue->count = count;
     queue->ring_size = wanted + SPARE_BLOCKS;
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->changed, NULL);
-    // The default stack follows `ulimit -s`, which may be huge.
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK);
-    while (queue->thread_count + 1 < wanted &&
-           pthread_create(&queue->threads[queue->thread_count], &attributes, run_thread, queue) == 0)
-        queue->thread_count++;
-    pthread_attr_destroy(&attributes);
+    threads_start(&queue->threads, wanted - 1, run_thread, queue);
     return queue;
 }
 
@@ -219,8 +200,7 @@ void block_queue_stop(BlockQueue *queue)
     pthread_mutex_lock(&queue->lock);
     queue->is_over = true;
     unlock_after_change(queue);
-    for (size_t at = 0; at < queue->thread_count; at++)
-        pthread_join(queue->threads[at], NULL);
+    threads_join(&queue->threads);
     if (queue->order)
         close_order(queue->order);
     for (size_t at = 0; at < queue->ring_size; at++) {
