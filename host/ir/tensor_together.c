@@ -24,7 +24,8 @@ static void make_parts(Task *task, PullBuffers *buffers)
     Error error = {0};
     for (uint64_t at = 0; !task->has_failed && (at = atomic_fetch_add(&task->claimed, task->part)) < task->size;) {
         uint64_t size = task->size - at < task->part ? task->size - at : task->part;
-        if (!tensor_read_open(task->open, buffers, task->open->tensor, task->offset + at, size, task->out + at, &error) &&
+        if (!tensor_read_open(task->open, buffers, task->open->tensor, task->offset + at, size, task->out + at,
+                              &error) &&
             !atomic_exchange(&task->has_failed, true)) {
             *task->error = error;
             return;

@@ -10,7 +10,7 @@ enum {
     TYPE_VARIABLES = 16,
 };
 
-bool node_is_among(oh_pass *pass, oh_node node, const char *list)
+bool node_is_in(oh_pass *pass, oh_node node, const char *list)
 {
     const char *op_type = node ? oh_op_type(pass, node) : "";
     size_t length = strlen(op_type);
@@ -36,7 +36,7 @@ Passage passage_of(oh_pass *pass, oh_node node)
     Passage passage = {.graphs = {oh_callee(pass, node)}, .graph_count = 1};
     if (passage.graphs[0])
         return passage;
-    if (!node_is_among(pass, node, " If Loop Scan SequenceMap ") || oh_has_references(pass, node))
+    if (!node_is_in(pass, node, " If Loop Scan SequenceMap ") || oh_has_references(pass, node))
         return (Passage){0};
     if (oh_is_op(pass, node, "If"))
         passage =

@@ -95,7 +95,7 @@ static bool is_mask(const Plan *plan, oh_node reader, Flow *flow)
     bool finds_mask =
         oh_is_op(pass, reader, "Equal") &&
         (flow_of(plan, oh_input(pass, reader, 0))->marks | flow_of(plan, oh_input(pass, reader, 1))->marks) & MASKED;
-    if (!finds_mask && !node_is_among(pass, reader, MASKING))
+    if (!finds_mask && !node_is_in(pass, reader, MASKING))
         return false;
     Extent extent = extent_of(plan, flow);
     if (flow->element == plan->target)
@@ -124,7 +124,7 @@ static uint32_t judge_constant(const Plan *plan, oh_node node, int32_t index, Fl
             site->choice = CHOICE_CONVERTED;
         return MASKED;
     }
-    bool is_factor = node_is_among(pass, node, " Mul Div ") || (index < 2 && node_is_among(pass, node, LAYERS));
+    bool is_factor = node_is_in(pass, node, " Mul Div ") || (index < 2 && node_is_in(pass, node, LAYERS));
     bool overflows = flow_overflows(plan, flow);
     if (site->choice != CHOICE_KEPT && (overflows || (is_factor && flow_vanishes(plan, flow)))) {
         site_keep(site, REASON_CONSTANT);
@@ -132,7 +132,7 @@ static uint32_t judge_constant(const Plan *plan, oh_node node, int32_t index, Fl
     }
     // Dividing by a large number, or by its root, brings data into range.
     if (overflows)
-        return index && node_is_among(pass, node, " Div BatchNormalization ") ? 0 : LARGE;
+        return index && node_is_in(pass, node, " Div BatchNormalization ") ? 0 : LARGE;
     return is_factor && flow_vanishes(plan, flow) ? LARGE : 0;
 }
 
@@ -149,8 +149,8 @@ static Operands gather_marks(const Plan *plan, oh_node node, Site *site)
     oh_pass *pass = plan->pass;
     Operands operands = {.all = UINT32_MAX, .varying = UINT32_MAX, .are_statistics = true};
     const Flow *result = flow_of(plan, oh_output(pass, node, 0));
-    bool has_one = node_is_among(pass, node, " Cast CastLike Expand Reshape Gather Slice Tile ");
-    bool has_none = node_is_among(pass, node, " ConstantOfShape Shape Size ");
+    bool has_one = node_is_in(pass, node, " Cast CastLike Expand Reshape Gather Slice Tile ");
+    bool has_none = node_is_in(pass, node, " ConstantOfShape Shape Size ");
     for (int32_t index = 0; index < oh_input_count(pass, node); index++) {
         Flow *flow = flow_of(plan, oh_input(pass, node, index));
         if (!flow)
@@ -173,12 +173,12 @@ static Operands gather_marks(const Plan *plan, oh_node node, Site *site)
 static uint32_t follow_sizes(const Plan *plan, oh_node node, Operands operands, Site *site)
 {
     oh_pass *pass = plan->pass;
-    if (node_is_among(pass, node, " Shape Size Range "))
+    if (node_is_in(pass, node, " Shape Size Range "))
         return COUNTED;
     if (!(operands.any & COUNTED))
         return 0;
     site_keep(site, REASON_SIZE);
-    bool grows = node_is_among(pass, node, MOVERS "Add Sub Mul Div Neg Floor Ceil Max Min ReduceProd ");
+    bool grows = node_is_in(pass, node, MOVERS "Add Sub Mul Div Neg Floor Ceil Max Min ReduceProd ");
     return grows && operands.varying & COUNTED ? COUNTED : 0;
 }
 
@@ -207,12 +207,11 @@ static void keep_powers(const Plan *plan, oh_node node)
 static uint32_t follow_norms(const Plan *plan, oh_node node, Operands operands, Site *site)
 {
     oh_pass *pass = plan->pass;
-    bool sums = node_is_among(pass, node, " ReduceSumSquare ReduceL2 ") ||
-                (operands.any & POWER && node_is_among(pass, node, REDUCTIONS)) ||
-                (operands.all & POWER && node_is_among(pass, node, " Add Sum "));
-    bool goes_on =
-        operands.any & SUMMED && (node_is_among(pass, node, MOVERS "Sqrt Pow Reciprocal Log MatMul ") ||
-                                  node_is_among(pass, node, LINEAR) || node_is_among(pass, node, REDUCTIONS));
+    bool sums = node_is_in(pass, node, " ReduceSumSquare ReduceL2 ") ||
+                (operands.any & POWER && node_is_in(pass, node, REDUCTIONS)) ||
+                (operands.all & POWER && node_is_in(pass, node, " Add Sum "));
+    bool goes_on = operands.any & SUMMED && (node_is_in(pass, node, MOVERS "Sqrt Pow Reciprocal Log MatMul ") ||
+                                             node_is_in(pass, node, LINEAR) || node_is_in(pass, node, REDUCTIONS));
     if (sums || goes_on) {
         site_keep(site, REASON_NORM);
         keep_powers(plan, node);
@@ -221,7 +220,7 @@ static uint32_t follow_norms(const Plan *plan, oh_node node, Operands operands, 
     bool is_power = oh_is_op(pass, node, "Pow") ||
                     (oh_is_op(pass, node, "Mul") && oh_input(pass, node, 0) == oh_input(pass, node, 1));
     const Flow *first = flow_of(plan, oh_input(pass, node, 0));
-    bool hands_on = first && first->marks & POWER && node_is_among(pass, node, MOVERS);
+    bool hands_on = first && first->marks & POWER && node_is_in(pass, node, MOVERS);
     return (is_power && !(operands.all & FIXED)) || hands_on ? POWER : 0;
 }
 
@@ -229,9 +228,9 @@ static uint32_t follow_norms(const Plan *plan, oh_node node, Operands operands, 
 static uint32_t follow_ranges(const Plan *plan, oh_node node, Operands operands, Site *site)
 {
     oh_pass *pass = plan->pass;
-    bool hands_on = node_is_among(pass, node, MASKING "Relu ") || node_is_among(pass, node, LINEAR) ||
-                    node_is_among(pass, node, REDUCTIONS);
-    if (operands.any & LARGE || (operands.masks > 1 && node_is_among(pass, node, " Add Sum ")))
+    bool hands_on =
+        node_is_in(pass, node, MASKING "Relu ") || node_is_in(pass, node, LINEAR) || node_is_in(pass, node, REDUCTIONS);
+    if (operands.any & LARGE || (operands.masks > 1 && node_is_in(pass, node, " Add Sum ")))
         site_keep(site, REASON_LARGE);
     if (site->choice == CHOICE_KEPT)
         return hands_on && operands.any & (LARGE | MASKED) ? LARGE : 0;
@@ -259,7 +258,7 @@ static void mark_node(const Plan *plan, oh_node node, Site *site)
 
 static bool is_layer(const Plan *plan, const Site *site)
 {
-    return site->first && node_is_among(plan->pass, site->first->node, LAYERS);
+    return site->first && node_is_in(plan->pass, site->first->node, LAYERS);
 }
 
 // Keeps what computes a value, as far back as it is floating.
@@ -291,22 +290,22 @@ static void trace_from(const Plan *plan, oh_node node)
     const Flow *result = flow_of(plan, oh_output(pass, node, 0)), *first = flow_of(plan, oh_input(pass, node, 0));
     if (!result || !first)
         return;
-    if (node_is_among(pass, node, " Cast CastLike ") && element_is_integral(result->element)) {
+    if (node_is_in(pass, node, " Cast CastLike ") && element_is_integral(result->element)) {
         bool is_read = result->first && (result->first->node || oh_graph_of(pass, node) != oh_main_graph(pass));
         trace(plan, first->value, is_read && element_size(result->element) >= 4 ? ALL_THE_WAY : UP_TO_LAYERS,
               REASON_SIZE);
     }
-    bool is_counter = node_is_among(pass, node, " Range OneHot ");
-    if (is_counter || node_is_among(pass, node, " Resize Upsample "))
+    bool is_counter = node_is_in(pass, node, " Range OneHot ");
+    if (is_counter || node_is_in(pass, node, " Resize Upsample "))
         for (int32_t index = !is_counter; index < (oh_is_op(pass, node, "OneHot") ? 2 : 3); index++)
             trace(plan, oh_input(pass, node, index), ALL_THE_WAY, REASON_SIZE);
     if (oh_is_op(pass, node, "OneHot") && element_is_floating(first->element))
         site_keep(site_of(plan, node), REASON_SIZE);
-    if (node_is_among(pass, node, " GridSample RoiAlign MaxRoiPool ")) {
+    if (node_is_in(pass, node, " GridSample RoiAlign MaxRoiPool ")) {
         site_keep(site_of(plan, node), REASON_POSITION);
         trace(plan, oh_input(pass, node, 1), UP_TO_LAYERS, REASON_POSITION);
     }
-    if (node_is_among(pass, node, " Sin Cos ") && !(first->marks & LEARNED)) {
+    if (node_is_in(pass, node, " Sin Cos ") && !(first->marks & LEARNED)) {
         site_keep(site_of(plan, node), REASON_POSITION);
         trace(plan, first->value, UP_TO_LAYERS, REASON_POSITION);
     }
@@ -383,7 +382,7 @@ static void trace_masks(const Plan *plan, const Flow *flow)
     for (const Reading *reading = flow->first; reading; reading = reading->next_of_flow) {
         oh_node node = reading->node;
         bool is_blind = node ? !site_of(plan, node) || !node_schema(pass, node) || reading->takes_any ||
-                                   node_is_among(pass, node, MASKING "Softmax LogSoftmax Attention Equal ")
+                                   node_is_in(pass, node, MASKING "Softmax LogSoftmax Attention Equal ")
                              : oh_graph_of(pass, flow->value) != oh_main_graph(pass);
         if (!is_blind)
             trace(plan, flow->value, THROUGH_MASKS, REASON_LARGE);

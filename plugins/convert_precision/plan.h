@@ -113,7 +113,7 @@ Passage passage_of(oh_pass *pass, oh_node node);
 bool graph_is_enclosed(oh_pass *pass, oh_graph graph);
 
 // Whether a node is one of the operators in a list that has a space before and after each.
-bool node_is_among(oh_pass *pass, oh_node node, const char *list);
+bool node_is_in(oh_pass *pass, oh_node node, const char *list);
 
 // Operators whose result has elements of their operands and no others.
 #define MOVERS                                                                                                         \

@@ -4,7 +4,7 @@
 static bool has_subject(const Plan *plan, oh_node node)
 {
     oh_pass *pass = plan->pass;
-    bool reads_any = node_is_among(pass, node, " Cast Shape Size ");
+    bool reads_any = node_is_in(pass, node, " Cast Shape Size ");
     for (int32_t index = 0; !reads_any && index < oh_input_count(pass, node); index++)
         if (oh_input(pass, node, index) && flow_of(plan, oh_input(pass, node, index))->is_subject)
             return true;

@@ -147,9 +147,9 @@ static Reason judge_operand(const Plan *plan, const SchemaOperand *operand, cons
 static bool takes_any(const Plan *plan, oh_node node, int32_t index, const Flow *flow)
 {
     oh_pass *pass = plan->pass;
-    if (index || !node_is_among(pass, node, " Cast CastLike Shape Size SequenceLength OptionalHasElement "))
+    if (index || !node_is_in(pass, node, " Cast CastLike Shape Size SequenceLength OptionalHasElement "))
         return false;
-    if (flow->constant && node_is_among(pass, node, " Shape Size ")) // it need not be stored twice for them
+    if (flow->constant && node_is_in(pass, node, " Shape Size ")) // it need not be stored twice for them
         return false;
     const Flow *result = flow_of(plan, oh_output(pass, node, 0));
     return !result || result->element != flow->element;
@@ -166,9 +166,9 @@ static Reason judge_operator(const Plan *plan, oh_node node, const Schema *schem
         if (oh_get_attribute(pass, node, typing[index]).reference)
             return REASON_UNKNOWN_TYPE;
     // A Constant comes here only if its tensor cannot be read. The first Cast names its type in words.
-    if (node_is_among(pass, node, " BitCast Constant ") || (schema->since < 6 && oh_is_op(pass, node, "Cast")))
+    if (node_is_in(pass, node, " BitCast Constant ") || (schema->since < 6 && oh_is_op(pass, node, "Cast")))
         return REASON_OPSET;
-    return plan->target != OH_FLOAT && node_is_among(pass, node, sensitive) ? REASON_SENSITIVE : REASON_NONE;
+    return plan->target != OH_FLOAT && node_is_in(pass, node, sensitive) ? REASON_SENSITIVE : REASON_NONE;
 }
 
 static void add_node(const Plan *plan, oh_node node)
@@ -176,7 +176,7 @@ static void add_node(const Plan *plan, oh_node node)
     oh_pass *pass = plan->pass;
     const Schema *schema = node_schema(pass, node);
     Reason reason = judge_operator(plan, node, schema);
-    bool is_open = plan->target != OH_FLOAT && node_is_among(pass, node, MOVERS);
+    bool is_open = plan->target != OH_FLOAT && node_is_in(pass, node, MOVERS);
     Site *site = new_site(plan, reason ? CHOICE_KEPT : is_open ? CHOICE_OPEN : CHOICE_CONVERTED, reason);
     oh_set_tag(pass, node, site);
     for (int32_t index = 0; index < oh_input_count(pass, node); index++) {

@@ -5,8 +5,8 @@
 #include "lib/vectors.h"
 
 enum {
-    PANEL_ROWS = 64,     // a transposition fills its cache lines with this many
-    TILE = 32 << 10,     // elements that are pulled at a time, which stay in the cache
+    PANEL_ROWS = 64,      // a transposition fills its cache lines with this many
+    TILE = 32 << 10,      // elements that are pulled at a time, which stay in the cache
     LEAST_BAND = 1 << 20, // elements
     BANDS_AT_ONCE = 1024,
     THROUGH_FLOAT = 1024,
@@ -80,7 +80,8 @@ static int32_t produce_extremes(const oh_request *request)
 {
     const Scan *scan = request->context;
     for (uint64_t band = 0; band < request->region.length / EXTREMES_WORDS; band++)
-        if (!scan_band(request, (request->region.first / EXTREMES_WORDS + band) * scan->band_rows, (Extremes *)request->out + band))
+        if (!scan_band(request, (request->region.first / EXTREMES_WORDS + band) * scan->band_rows,
+                       (Extremes *)request->out + band))
             return 1;
     return 0;
 }
@@ -100,7 +101,8 @@ Extent weights_extent(oh_pass *pass, oh_tensor tensor)
     uint64_t columns = count > 1 ? (uint64_t)oh_dim_of(pass, tensor, -1).number : 1;
     Scan scan = {element, count / columns, columns, (LEAST_BAND / columns / PANEL_ROWS + 1) * PANEL_ROWS};
     uint64_t bands = (scan.rows + scan.band_rows - 1) / scan.band_rows;
-    oh_producer_info info = {sizeof info, produce_extremes, &scan, sizeof scan, &tensor, 1, OH_PULLS, EXTREMES_WORDS, 0};
+    oh_producer_info info = {sizeof info, produce_extremes, &scan, sizeof scan, &tensor, 1,
+                             OH_PULLS,    EXTREMES_WORDS,   0};
     oh_tensor found = oh_produce_tensor(pass, OH_UINT32, 1, (int64_t[]){(int64_t)bands * EXTREMES_WORDS}, &info);
     Extremes all = {.negative = 0x80000000U}, some[BANDS_AT_ONCE];
     for (uint64_t done = 0; done < bands; done += BANDS_AT_ONCE) {
@@ -108,9 +110,11 @@ Extent weights_extent(oh_pass *pass, oh_tensor tensor)
         oh_read_tensor(pass, found, done * sizeof *some, length * sizeof *some, some);
         for (const Extremes *own = some; own < some + length && !oh_failed(pass); own++)
             all = (Extremes){own->positive > all.positive ? own->positive : all.positive,
-                             own->negative > all.negative ? own->negative : all.negative, own->specials | all.specials, 0};
+                             own->negative > all.negative ? own->negative : all.negative, own->specials | all.specials,
+                             0};
     }
-    return (Extent){number_of_bits(element, all.negative), number_of_bits(element, (uint32_t)all.positive), !all.specials};
+    return (Extent){number_of_bits(element, all.negative), number_of_bits(element, (uint32_t)all.positive),
+                    !all.specials};
 }
 
 typedef struct Conversion {
