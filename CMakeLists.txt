@@ -56,6 +56,8 @@ if(BUILD_TESTING)
     add_subdirectory(tests)
   endif()
 
+  add_subdirectory(benchmarks/codec)
+
   # The end-to-end tests build these from outside. As a target they get flags in compile_commands.json, for linters.
   file(GLOB outside CONFIGURE_DEPENDS sdk/examples/*/*.c tests/abi/*/*.c)
   add_library(onnxhost_outside OBJECT EXCLUDE_FROM_ALL ${outside})

@@ -2,6 +2,7 @@
 // nodes and values have separate namespaces, and one string serves both.
 #include "ir/naming.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static Name *stem_of(const Node *node)
@@ -17,16 +18,12 @@ static Name *stem_of(const Node *node)
 // STEM, or STEM/PART, followed by _NUMBER unless that is 0.
 static Name *compose(Model *model, const Name *stem, const char *part, uint32_t number)
 {
-    char digits[16], *last = digits + sizeof digits, *first = last;
-    for (uint32_t rest = number; rest; rest /= 10) // snprintf() takes a fifth of the time of making a node
-        *--first = (char)('0' + rest % 10);
-    if (number)
-        *--first = '_';
+    char digits[16] = "";
     Bytes parts[] = {
         {(const uint8_t *)name_text(stem), stem ? stem->size : 0},
         {(const uint8_t *)"/", *part && !name_is_empty(stem)},
         {(const uint8_t *)part, strlen(part)},
-        {(const uint8_t *)first, (size_t)(last - first)},
+        {(const uint8_t *)digits, number ? (size_t)snprintf(digits, sizeof digits, "_%u", (unsigned)number) : 0},
     };
     char buffer[256];
     size_t size = parts[0].size + parts[1].size + parts[2].size + parts[3].size;
