@@ -33,7 +33,7 @@ typedef struct Attention {
 
 static oh_value real(const Attention *attention, double number)
 {
-    return scalar(attention->writer, attention->element, number);
+    return write_scalar(attention->writer, attention->element, number);
 }
 
 // Heads are in the hidden size only where the attributes count them, though an older node may also count them in vain.
@@ -191,11 +191,11 @@ bool spell_attention(Writer *writer)
     int32_t rank = rank_of_inputs(writer), value_element = oh_element_of(pass, given(writer, VALUE));
     int64_t shown = given_int(writer, "qk_matmul_output_mode", STAGE_PRODUCT);
     if (rank != 4 && (rank != 3 || given_int(writer, "q_num_heads", 0) < 1 || given_int(writer, "kv_num_heads", 0) < 1))
-        return refuse(writer, "its inputs are not known to have four axes, or three with the numbers of heads");
+        return cannot_spell(writer, "its inputs are not known to have four axes, or three with the numbers of heads");
     if (given(writer, MASK) && !oh_element_of(pass, given(writer, MASK)))
-        return refuse(writer, "the element type of its mask is not known");
+        return cannot_spell(writer, "the element type of its mask is not known");
     if (shown < STAGE_PRODUCT || shown > STAGE_SHARES)
-        return refuse(writer, "its qk_matmul_output_mode is not from 0 to 3");
+        return cannot_spell(writer, "its qk_matmul_output_mode is not from 0 to 3");
 
     Attention attention = {writer, pass, oh_element_of(pass, given(writer, QUERY)), NULL, NULL};
     attention.query = by_head(writer, QUERY, rank);

@@ -192,7 +192,7 @@ bool spell_einsum(Writer *writer)
     Letters result = {0};
     int32_t count = oh_input_count(writer->pass, writer->node);
     if (count > MOST_FACTORS || !parse(writer, factors, count, &result))
-        return refuse(writer, "its equation takes a diagonal, or is not known to fit its inputs");
+        return cannot_spell(writer, "its equation takes a diagonal, or is not known to fit its inputs");
     Factor product = factors[0];
     for (int32_t index = 1; index < count; index++) {
         Letters needed = result;

@@ -26,7 +26,7 @@ bool spell_loss(Writer *writer)
     const char *reduction = oh_attribute_string(pass, writer->node, "reduction", "mean");
     bool is_mean = strcmp(reduction, "mean") == 0;
     if (!is_mean && strcmp(reduction, "sum") != 0 && strcmp(reduction, "none") != 0)
-        return refuse(writer, "its reduction is none of none, sum and mean");
+        return cannot_spell(writer, "its reduction is none of none, sum and mean");
     oh_value scores = given(writer, 0), labels = given(writer, 1), weights = given(writer, 2), ignored = NULL;
     int32_t element = oh_element_of(pass, scores), wide = widened(element);
 
@@ -48,10 +48,10 @@ bool spell_loss(Writer *writer)
         loss = OP(writer, "Mul", loss, weights);
     }
     if (ignored) {
-        oh_value zero = scalar(writer, wide, 0);
+        oh_value zero = write_scalar(writer, wide, 0);
         loss = OP(writer, "Where", ignored, zero, loss);
         if (is_mean)
-            weights = OP(writer, "Where", ignored, zero, weights ? weights : scalar(writer, wide, 1));
+            weights = OP(writer, "Where", ignored, zero, weights ? weights : write_scalar(writer, wide, 1));
     }
     return finish(writer, cast(writer, reduce(writer, reduction, loss, weights), wide, element));
 }

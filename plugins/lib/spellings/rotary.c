@@ -49,10 +49,10 @@ bool spell_rotary_embedding(Writer *writer)
     int64_t heads = given_int(writer, "num_heads", 0), turned = given_int(writer, "rotary_embedding_dim", 0);
     int32_t rank = oh_rank_of(writer->pass, x);
     if (turned < 0 || turned % 2)
-        return refuse(writer, "its rotary_embedding_dim is no count of pairs");
+        return cannot_spell(writer, "its rotary_embedding_dim is no count of pairs");
     if (rank == 4 || (rank < 0 && !heads))
         return finish(writer, rotate(writer, x, turned, 1));
     if (rank != 3 || heads < 1)
-        return refuse(writer, "its input is not known to have four axes, or three with num_heads");
+        return cannot_spell(writer, "its input is not known to have four axes, or three with num_heads");
     return finish(writer, join_last_axes(writer, rotate(writer, split_heads(writer, x, heads), turned, 2), 2, 4));
 }

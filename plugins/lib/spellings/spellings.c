@@ -10,13 +10,27 @@ static const struct {
     Spelling *spell;
     int32_t typed; // the input whose element type it needs
 } spellings[] = {
+    {"AffineGrid", spell_affine_grid, 0},
     {"Attention", spell_attention, 0},
+    {"BlackmanWindow", spell_window, 0},
     {"CastLike", spell_cast_like, 1},
+    {"CenterCropPad", spell_center_crop_pad, 0},
+    {"DequantizeLinear", spell_dequantize, 0},
     {"Einsum", spell_einsum, 0},
+    {"Expm1", spell_expm1, 0},
+    {"GeGLU", spell_geglu, 0},
+    {"GridSample", spell_grid_sample, 0},
+    {"HammingWindow", spell_window, 0},
+    {"HannWindow", spell_window, 0},
     {"LayerNormalization", spell_norm_statistics, 0},
+    {"Log1p", spell_log1p, 0},
     {"NegativeLogLikelihoodLoss", spell_loss, 0},
+    {"QuantizeLinear", spell_quantize, 0},
+    {"Range", spell_range, 0},
     {"RotaryEmbedding", spell_rotary_embedding, 0},
+    {"STFT", spell_stft, 0},
     {"SoftmaxCrossEntropyLoss", spell_loss, 0},
+    {"TensorScatter", spell_tensor_scatter, 0},
 };
 
 typedef struct Rules {
@@ -68,11 +82,11 @@ static bool spell_in_c(Writer *writer)
         if (!oh_is_op(pass, writer->node, spellings[row].op_type))
             continue;
         if (oh_has_references(pass, writer->node))
-            return refuse(writer, "an attribute is its function's; run inline_functions first");
+            return cannot_spell(writer, "an attribute is its function's; run inline_functions first");
         if (!oh_element_of(pass, given(writer, spellings[row].typed)))
-            return refuse(writer, oh_function_of(pass, oh_graph_of(pass, writer->node))
-                                      ? "no element type is known in a function; run inline_functions first"
-                                      : "its element type is not known");
+            return cannot_spell(writer, oh_function_of(pass, oh_graph_of(pass, writer->node))
+                                            ? "no element type is known in a function; run inline_functions first"
+                                            : "its element type is not known");
         return spellings[row].spell(writer);
     }
     return false;

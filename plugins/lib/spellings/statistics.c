@@ -12,18 +12,15 @@ bool spell_norm_statistics(Writer *writer)
     int32_t stash = (int32_t)given_int(writer, "stash_type", OH_FLOAT);
     int64_t axis = given_int(writer, "axis", -1), count = axis < 0 ? -axis : rank - axis;
     if (axis != -1 && (count < 1 || count > rank))
-        return refuse(writer, "its input is not known to have that axis");
-    int64_t *numbers = oh_alloc(pass, count * sizeof *numbers);
-    for (int64_t index = 0; index < count; index++)
-        numbers[index] = axis + index;
+        return cannot_spell(writer, "its input is not known to have that axis");
 
-    oh_value axes = write_ints(writer, (int32_t)count, numbers);
+    oh_value axes = ascending(writer, axis, count);
     x = cast(writer, x, element, wide);
     oh_value mean = OP(writer, "ReduceMean", x, axes);
     if (is_wanted(writer, 2)) {
         oh_value deviation = OP(writer, "Sub", x, mean);
         oh_value variance = OP(writer, "ReduceMean", OP(writer, "Mul", deviation, deviation), axes);
-        oh_value epsilon = scalar(writer, wide, oh_attribute_float(pass, writer->node, "epsilon", 1e-5F));
+        oh_value epsilon = write_scalar(writer, wide, oh_attribute_float(pass, writer->node, "epsilon", 1e-5F));
         oh_value inverse = OP(writer, "Reciprocal", OP(writer, "Sqrt", OP(writer, "Add", variance, epsilon)));
         deliver(writer, 2, cast(writer, inverse, wide, stash));
     }

@@ -2,7 +2,7 @@
 
 #include "lib/numbers.h"
 
-bool refuse(Writer *writer, const char *why)
+bool cannot_spell(Writer *writer, const char *why)
 {
     writer->why = why;
     return false;
@@ -33,13 +33,21 @@ oh_value write_ints(Writer *writer, int32_t count, const int64_t *numbers)
     return oh_constant_ints(writer->pass, oh_graph_of(writer->pass, writer->node), count, numbers);
 }
 
+oh_value ascending(Writer *writer, int64_t first, int64_t count)
+{
+    int64_t *numbers = oh_alloc(writer->pass, count * sizeof *numbers);
+    for (int64_t index = 0; index < count; index++)
+        numbers[index] = first + index;
+    return write_ints(writer, (int32_t)count, numbers);
+}
+
 oh_value whole(Writer *writer, int64_t number)
 {
     return oh_small_constant(writer->pass, oh_graph_of(writer->pass, writer->node), OH_INT64, -1, &number,
                              sizeof number);
 }
 
-oh_value scalar(Writer *writer, int32_t element, double number)
+oh_value write_scalar(Writer *writer, int32_t element, double number)
 {
     uint64_t data = 0;
     number_store(element, &data, 0, number);

@@ -14,10 +14,12 @@ typedef struct Writer {
 
 // Each is false, with no edit, if it has no exact spelling of the node.
 typedef bool Spelling(Writer *writer);
-Spelling spell_attention, spell_rotary_embedding, spell_loss, spell_norm_statistics, spell_einsum, spell_cast_like;
+Spelling spell_affine_grid, spell_attention, spell_cast_like, spell_center_crop_pad, spell_dequantize, spell_einsum,
+    spell_expm1, spell_geglu, spell_grid_sample, spell_log1p, spell_loss, spell_norm_statistics, spell_quantize,
+    spell_range, spell_rotary_embedding, spell_stft, spell_tensor_scatter, spell_window;
 
 // Notes what is in the way, and returns false.
-bool refuse(Writer *writer, const char *why);
+bool cannot_spell(Writer *writer, const char *why);
 
 // The node's operands.
 oh_value given(const Writer *writer, int32_t index);
@@ -31,9 +33,12 @@ bool is_wanted(const Writer *writer, int32_t output);
 oh_value write_node(Writer *writer, const char *op_type, int32_t count, const oh_value *inputs);
 oh_value write_ints(Writer *writer, int32_t count, const int64_t *numbers);
 
+// The constant list of `count` numbers from `first` up.
+oh_value ascending(Writer *writer, int64_t first, int64_t count);
+
 // Scalar constants: an int64, and a number of any type that has it.
 oh_value whole(Writer *writer, int64_t number);
-oh_value scalar(Writer *writer, int32_t element, double number);
+oh_value write_scalar(Writer *writer, int32_t element, double number);
 
 // Gives the node that makes a value an attribute, and returns the value.
 oh_value with_int(Writer *writer, const char *name, int64_t number, oh_value value);
