@@ -1,7 +1,7 @@
 // What a function's callers leave out. An attribute that refers to the caller's is then absent, and so is an input that
-// is one of the function's arguments. An adapter that depends on which it is can work only if all calls agree, which
+// is one of the function's arguments. A way that depends on which it is can work only if all calls agree, which
 // this file finds out. The host has refused functions that call themselves or nest deeply.
-#include "adapter.h"
+#include "site.h"
 
 typedef struct Call {
     oh_node node;

@@ -1,0 +1,55 @@
+// Moves a model to any opset, up or down, or fails and names the nodes that cannot go there.
+#include "lib/operators/operators.h"
+#include "lib/opsets/opsets.h"
+#include "lib/spellings/spellings.h"
+
+static void refuse(const Conversion *conversion, int32_t from)
+{
+    oh_pass *pass = conversion->pass;
+    int32_t nearest = conversion->lowest ? conversion->lowest : conversion->highest;
+    oh_fail(pass, "the model cannot be converted to opset %d with its meaning kept; the nearest that works is %d%s%s",
+            conversion->to, nearest, nearest == from ? ", its own" : "",
+            conversion->refused_in_function ? "; running inline_functions first may help" : "");
+}
+
+static void run(oh_pass *pass)
+{
+    int32_t from = oh_opset(pass, oh_main_graph(pass), "");
+    Conversion conversion = {.pass = pass,
+                             .to = oh_param(pass, "version") ? (int32_t)oh_param_int(pass, "version") : from,
+                             .spell_out = spell_out,
+                             .unwanted = oh_param(pass, "spell_out")};
+    if (!oh_param(pass, "version") && (from < OLDEST_OPSET || from > schema_newest_opset("")))
+        return;
+    if (!opsets_convert(&conversion)) {
+        refuse(&conversion, from);
+        return;
+    }
+    if (from && from != conversion.to)
+        oh_lower_ir_version(pass, 0);
+    if (conversion.needs_allowzero)
+        oh_note(pass, "before opset 14 a Reshape reads a size of 0 as \"copy\", so some may fail on an empty tensor");
+}
+
+static void check(oh_pass *pass)
+{
+    long long version = oh_param_int(pass, "version");
+    int32_t newest = schema_newest_opset("");
+    const oh_setting *unwanted = oh_param(pass, "spell_out");
+    for (int32_t index = 0; index < oh_count(unwanted); index++)
+        if (!schema_first(unwanted->items[index]->text))
+            oh_fail(pass, "'spell_out' has '%s', which is no operator of ONNX", unwanted->items[index]->text);
+    if (!oh_param(pass, "version") && !unwanted)
+        oh_fail(pass, "it needs the opset to convert to, as in --set convert_opset.version=17");
+    else if (oh_param(pass, "version") && (version < OLDEST_OPSET || version > newest))
+        oh_fail(pass, "'version' must be from %d to %d, not %lld", OLDEST_OPSET, newest, version);
+}
+
+static const oh_param_info params[] = {
+    {"version", OH_PARAM_INT, .help = "the opset to convert the model to; with only spell_out, its own"},
+    {"spell_out", OH_PARAM_STRING | OH_PARAM_LIST, .help = "operators to spell out although the opset has them"},
+};
+
+OH_PLUGIN(.name = "convert_opset", .summary = "Move the model to another opset, up or down, with its meaning kept",
+          .version = "1.0", .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET, .params = OH_LIST(params), .check = check,
+          .run = run)

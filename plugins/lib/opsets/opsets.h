@@ -1,0 +1,41 @@
+// Moves a model to another opset with its meaning kept.
+//
+//     changes.c       the one table: a row for each change of each operator, with its way up and its way down
+//     model.c         the walk over a model, its imports, and the refusal
+//     steps.c         one node's way through the rows, and all that the operator table tells by itself
+//     widening.c      element types that the other opset does not take
+//     site.c          what the ways share; references.c, what a function's callers leave out
+//     operands.c, axes.c, indices.c, reshaping.c, flattening.c, resize.c, pools.c, quantization.c, modes.c,
+//     experimental.c  the ways, by family
+#ifndef LIB_OPSETS_OPSETS_H
+#define LIB_OPSETS_OPSETS_H
+
+#include <onnxhost/plugin.h>
+
+#include <stdbool.h>
+
+enum {
+    OLDEST_OPSET = 7
+};
+
+// Zero the fields after `unwanted`.
+typedef struct Conversion {
+    oh_pass *pass;
+    int32_t to;
+    bool only_raises; // a function that is past `to` stays there
+    // Tried on a node that no row takes further: see spellings.h. It may be NULL.
+    bool (*spell_out)(oh_pass *pass, oh_node node, int32_t target, const char **why);
+    const oh_setting *unwanted; // operators to spell out although the opset has them; may be NULL
+
+    // After a refusal, the opsets that all refused nodes can reach; 0 where they set no limit.
+    int32_t lowest, highest;
+    bool refused_in_function;
+    bool needs_allowzero; // a Reshape of the result is right only while its target's later sizes are not 0
+} Conversion;
+
+// Converts the model and its functions. The IR version rises only as far as the result needs. False if a node was
+// refused: each is then a problem, and the caller must fail the pass.
+// Needs: OH_REWRITES_NODES and OH_CHANGES_OPSET. It uses the tags of nodes, of functions and of their inputs.
+bool opsets_convert(Conversion *conversion);
+
+#endif
