@@ -89,7 +89,8 @@ bool destinations_approve(Claims *claims, const void *job, Error *error)
 static bool check_streams(const Job *job, Error *error)
 {
     const Request *request = job->request;
-    if (!request->report || has_report_file(job) || (request->dry_run ? !request->print : job->output != NULL))
+    if (!request->report || has_report_file(job) || request->info ||
+        (request->dry_run ? !request->print : job->output != NULL))
         return true;
     return FAIL(error, STATUS_USAGE, "the report and the model cannot both go to standard output");
 }
@@ -99,9 +100,11 @@ bool destinations_choose(Job *job, Error *error)
     const Request *request = job->request;
     job->input = request->input ? request->input : job->pipeline.input;
     // Text must not replace the model that a pipeline file names as its output.
-    job->output = request->output || request->print ? request->output : job->pipeline.output;
+    job->output = request->output || request->print || request->info ? request->output : job->pipeline.output;
     if (job->input && strcmp(job->input, "-") == 0)
         job->input = NULL;
+    if (request->info && job->output && console_is_output(job->output))
+        return FAIL(error, STATUS_USAGE, "--info and the model cannot both go to standard output");
     if (console_is_output(job->output))
         job->output = NULL;
     if (request->print && path_is_same_file(job->input, job->output))
@@ -118,7 +121,8 @@ bool destinations_choose(Job *job, Error *error)
 
 bool destinations_check_terminal(const Job *job, Error *error)
 {
-    if (job->output || job->request->dry_run || job->request->print || !isatty(console_descriptor()))
+    if (job->output || job->request->dry_run || job->request->print || job->request->info ||
+        !isatty(console_descriptor()))
         return true;
     return FAIL(error, STATUS_USAGE,
                 "standard output is a terminal; name the result with -o FILE, or see it as text with --print");

@@ -2,6 +2,8 @@
 
 #include "driver/console.h"
 #include "driver/destinations.h"
+#include "driver/info/screen.h"
+#include "driver/info/survey.h"
 #include "driver/inputs.h"
 #include "driver/print.h"
 #include "driver/report.h"
@@ -52,7 +54,7 @@ static bool read_model(Job *job, Error *error)
         return false;
     }
     job->read_seconds = clock_now() - start;
-    if (job->request->report)
+    if (job->request->report || job->request->info)
         report_count_operators(job, &job->operators_before);
     // Only now are the model's data files known.
     return destinations_check(job, error);
@@ -60,7 +62,8 @@ static bool read_model(Job *job, Error *error)
 
 static bool start_inference(Job *job, Error *error)
 {
-    if (!job->pipeline.steps.count && !job->request->print && job->request->value_info != VALUE_INFO_INFER)
+    if (!job->pipeline.steps.count && !job->request->print && !job->request->info &&
+        job->request->value_info != VALUE_INFO_INFER)
         return true;
     double start = clock_now();
     job->shapes = shape_new(job->model);
@@ -70,6 +73,8 @@ static bool start_inference(Job *job, Error *error)
         shape_trust_declarations(job->shapes);
     shape_start(job->shapes);
     job->infer_seconds = clock_now() - start;
+    if (job->request->info)
+        job->survey_before = survey_take(job->model, job->shapes);
     return job_check_stage(job, error);
 }
 
@@ -86,8 +91,10 @@ static bool finish_model(Job *job, Error *error)
                              job->request->value_info != VALUE_INFO_INFER && !(effects & OH_CHANGES_INTERFACE));
     }
     job->infer_seconds += clock_now() - start;
-    if (job->request->report)
+    if (job->request->report || job->request->info)
         report_count_operators(job, &job->operators_after);
+    if (job->request->info && job->pipeline.steps.count)
+        job->survey_after = survey_take(job->model, job->shapes);
     return job_check_stage(job, error);
 }
 
@@ -124,7 +131,11 @@ static bool deliver(Job *job, Error *error)
         warning("%s: the model's weights are left out, so this text cannot be read back", job->output);
     if (job->request->print)
         return print_result(job->model, job->request->dry_run ? NULL : job->output, error);
-    return write_model(job, error);
+    if (!job->request->info)
+        return write_model(job, error);
+    // The report has the same facts, for a program that reads standard output.
+    bool has_room = !job->request->report || !console_is_output(job->request->report);
+    return (!job->output || write_model(job, error)) && (!has_room || screen_show(job, error));
 }
 
 static bool print_plan(const Job *job, bool as_result, Error *error)
@@ -145,7 +156,7 @@ static bool carry_out(Job *job, Error *error)
         return false;
     if (!request->quiet)
         summary_tell_order(&job->pipeline);
-    bool output_is_free = !request->print && !(request->report && console_is_output(request->report));
+    bool output_is_free = !request->print && !request->info && !(request->report && console_is_output(request->report));
     if (request->dry_run && !print_plan(job, output_is_free, error))
         return false;
     if (!job->input && !request->input && console_has_no_input()) {

@@ -34,7 +34,8 @@ typedef struct Job {
     Written written;
     Strings warnings;
     Map warnings_given;
-    OperatorCounts operators_before, operators_after; // only for a report
+    OperatorCounts operators_before, operators_after; // only for a report or --info
+    struct Survey *survey_before, *survey_after;      // only for --info, and the second only if there are passes
     double read_seconds, infer_seconds, write_seconds;
 } Job;
 

@@ -44,6 +44,7 @@ static const Flag flags[] = {
     {{"--report"}, ONCE, FIELD(report), "FILE", "write a JSON report, even after a failure"},
     {{"--remarks"}, SWITCH, FIELD(remarks), NULL, "show each rewrite and each skipped node"},
     {{"--dry-run"}, SWITCH, FIELD(dry_run), NULL, "print the plan; run it on a model, but write nothing"},
+    {{"--info"}, SWITCH, FIELD(info), NULL, "describe the model in one screen; write it only with -o"},
     {{"--print"}, SWITCH, FIELD(print), NULL, "write the model as text, less any large weights"},
     {{"--print-after"}, REPEATED, FIELD(printed_after), "PASS|all", "print the graph on standard error after a pass"},
     {{"--timeout"}, SECONDS, FIELD(timeout), "SECONDS", "the most that one pass may take"},
@@ -178,6 +179,8 @@ bool options_parse(char **arguments, Arena *arena, Request *request, Error *erro
     parse_list(arguments, arena, request, error);
     if (request->pipeline && request->passes.count)
         return FAIL(error, STATUS_USAGE, "--pipeline and --passes exclude each other");
+    if (request->info && request->print)
+        return FAIL(error, STATUS_USAGE, "--info and --print exclude each other");
     if (request->no_fork && request->timeout > 0)
         return FAIL(error, STATUS_USAGE, "--timeout needs the second process that --no-fork leaves out");
     return error->status == STATUS_OK;

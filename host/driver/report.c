@@ -3,6 +3,7 @@
 
 #include "driver/console.h"
 #include "driver/destinations.h"
+#include "driver/info/survey.h"
 #include "driver/summary.h"
 #include "ir/naming.h"
 #include "pipeline/params.h"
@@ -113,6 +114,13 @@ static void append_report(Text *json, const Job *job, const Error *error)
     text_append_string(json, "]");
     append_counts(json, "operators_before", &job->operators_before);
     append_counts(json, "operators_after", &job->operators_after);
+    if (job->request->info) {
+        text_append_string(json, ",\n  \"info\": {\n    \"before\": ");
+        survey_append_json(json, job->survey_before);
+        text_append_string(json, ",\n    \"after\": ");
+        survey_append_json(json, job->survey_after);
+        text_append_string(json, "\n  }");
+    }
     text_append_string(json, ",\n  \"changes\": [");
     for (size_t index = 0; index < job->changes.count; index++)
         text_format(json, "%s{\"position\": %zu, \"round\": %zu}", index ? ", " : "",

@@ -170,15 +170,20 @@ static void append_step(Text *text, const Job *job, size_t index, int width)
     append_tallies(text, run, OH_NOTE, SIZE_MAX);
 }
 
-static void append_written(Text *text, const WrittenFile *file)
+void summary_append_size(Text *text, double size)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    double size = (double)file->size;
     size_t unit = 0;
     for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         size /= 1024;
-    text_format(text, "wrote %s (%.*f %s)\n", file->path ? file->path : "standard output", unit ? 1 : 0, size,
-                units[unit]);
+    text_format(text, "%.*f %s", unit ? 1 : 0, size, units[unit]);
+}
+
+static void append_written(Text *text, const WrittenFile *file)
+{
+    text_format(text, "wrote %s (", file->path ? file->path : "standard output");
+    summary_append_size(text, (double)file->size);
+    text_append_string(text, ")\n");
 }
 
 void summary_tell(const Job *job, bool succeeded)
@@ -188,7 +193,9 @@ void summary_tell(const Job *job, bool succeeded)
         return;
     Text text = {0};
     int width = label_width(&job->pipeline);
-    for (size_t index = 0; index < job->steps_started; index++)
+    // A line for each pass would push the screen of --info out of sight.
+    bool lists_passes = !request->info || request->remarks || request->verbose;
+    for (size_t index = 0; lists_passes && index < job->steps_started; index++)
         append_step(&text, job, index, width);
     for (size_t index = 0; index < job->written.count; index++)
         append_written(&text, &job->written.items[index]);

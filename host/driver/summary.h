@@ -13,6 +13,9 @@ void summary_tell_order(const Pipeline *pipeline);
 // A line for each pass and each file written. After a failure, only what --remarks and -v ask for.
 void summary_tell(const Job *job, bool succeeded);
 
+// Appends a number of bytes, such as "1.5 MiB".
+void summary_append_size(Text *text, double size);
+
 // "applied", "skipped", "note" or "problem".
 const char *summary_kind_name(int32_t kind);
 

@@ -17,7 +17,7 @@ typedef struct Request {
     int value_info; // a ValueInfoMode
     int external;   // an ExternalMode
     double timeout;
-    bool trust_value_info, remarks, dry_run, print, no_fork, quiet, verbose, list_passes, version;
+    bool trust_value_info, remarks, dry_run, print, info, no_fork, quiet, verbose, list_passes, version;
     const char *help; // a pass, or "" for the program
 } Request;
 

@@ -4,7 +4,7 @@
 #include "part.h"
 
 enum {
-    MOST_LISTED = 12
+    MOST_LISTED = 100
 };
 
 Marks *marks_of(oh_pass *pass, oh_object object)

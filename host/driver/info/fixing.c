@@ -1,0 +1,230 @@
+// A named dimension is fixed by its name. An input with a dimension that has none, or only a placeholder, is given
+// whole.
+#include "driver/info/fixing.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_LINES = 4
+};
+
+static bool is_open(Dim dim)
+{
+    return !dim_is_number(dim) || dim.number < 0;
+}
+
+static const Name *name_of_dim(Dim dim)
+{
+    const Name *name = dim.symbol ? dim.symbol->name : NULL;
+    return name_is_empty(name) || dim_name_is_placeholder(name) ? NULL : name;
+}
+
+static bool has_channels_at(const Type *type, int32_t axis)
+{
+    return !is_open(type->dims[axis]) && type->dims[axis].number <= 4;
+}
+
+// A size that the model is likely to run on: 1, but for the sides of a picture and the length of a signal or a text.
+static int64_t example_size(const Type *type, int32_t axis)
+{
+    bool is_index = type->element == ELEMENT_INT64 || type->element == ELEMENT_INT32;
+    if (axis && type->rank == 4 && (has_channels_at(type, 1) || has_channels_at(type, 3)))
+        return 224;
+    return !axis || axis < type->rank - 1 ? 1 : is_index ? 16 : 512;
+}
+
+static bool mentions(const Name *name, const char *word)
+{
+    return name && strstr(name->text, word);
+}
+
+// A decoder's lengths must add up, so one with a cache gets 15 past tokens and a new one.
+static int64_t example_for_decoder(const Name *name)
+{
+    return mentions(name, "total") ? 16 : mentions(name, "past") ? 15 : 1;
+}
+
+static bool has_cache(const Survey *survey)
+{
+    for (size_t index = 0; index < survey->inputs.count; index++) {
+        const Type *type = survey->inputs.items[index].type;
+        for (int32_t axis = 0; axis < type_rank(type); axis++)
+            if (mentions(name_of_dim(type->dims[axis]), "past"))
+                return true;
+    }
+    return false;
+}
+
+// Whether it is an expression of other dimensions' names, such as "past + sequence", which set_shapes works out.
+static bool is_derived(const Map *sizes, const Name *name)
+{
+    static const char signs[] = "+-*() ";
+    size_t names = 0;
+    for (const char *at = name->text; *(at += strspn(at, signs)); at += strcspn(at, signs)) {
+        size_t length = strcspn(at, signs);
+        if (map_get(sizes, at, length))
+            names++;
+        else if (strspn(at, "0123456789") != length)
+            return false;
+    }
+    return names && strpbrk(name->text, "+*");
+}
+
+static bool is_to_fix(const Listed *input)
+{
+    return input->type && input->type->kind == TYPE_TENSOR && !input->has_default;
+}
+
+static void find_names(const Survey *survey, Map *sizes, Fixes *fixes)
+{
+    VECTOR(const Name *) names = {0};
+    bool is_decoder = has_cache(survey);
+    for (size_t index = 0; index < survey->inputs.count; index++) {
+        const Listed *input = &survey->inputs.items[index];
+        for (int32_t axis = 0; is_to_fix(input) && axis < input->type->rank; axis++) {
+            const Name *name = name_of_dim(input->type->dims[axis]);
+            if (!name || map_get(sizes, name->text, name->size))
+                continue;
+            int64_t size = is_decoder ? example_for_decoder(name) : example_size(input->type, axis);
+            *map_slot(sizes, name->text, name->size) = arena_copy(&sizes->arena, &size, sizeof size);
+            VECTOR_PUSH(&names, name);
+        }
+    }
+    for (size_t index = 0; index < names.count; index++) {
+        Fix fix = {.name = names.items[index]};
+        if (is_derived(sizes, fix.name))
+            continue;
+        text_format(&fix.value, "%" PRId64, *(const int64_t *)map_get(sizes, fix.name->text, fix.name->size));
+        VECTOR_PUSH(fixes, fix);
+    }
+    VECTOR_FREE(&names);
+}
+
+static void find_shape(const Listed *input, const Map *sizes, Fixes *fixes)
+{
+    const Type *type = input->type;
+    Fix fix = {.name = input->name, .is_shape = true};
+    bool is_needed = type->rank < 0;
+    text_append_string(&fix.value, is_needed ? "1" : "");
+    for (int32_t axis = 0; axis < type->rank; axis++) {
+        Dim dim = type->dims[axis];
+        const Name *name = name_of_dim(dim);
+        is_needed |= is_open(dim) && !name;
+        int64_t size = name           ? *(const int64_t *)map_get(sizes, name->text, name->size)
+                       : is_open(dim) ? example_size(type, axis)
+                                      : dim.number;
+        text_format(&fix.value, "%s%" PRId64, axis ? "x" : "", size);
+    }
+    if (is_needed)
+        VECTOR_PUSH(fixes, fix);
+    else
+        text_free(&fix.value);
+}
+
+Fixes fixing_find(const Survey *survey)
+{
+    Fixes fixes = {0};
+    Map sizes = {0};
+    find_names(survey, &sizes, &fixes);
+    for (size_t index = 0; index < survey->inputs.count; index++)
+        if (is_to_fix(&survey->inputs.items[index]))
+            find_shape(&survey->inputs.items[index], &sizes, &fixes);
+    map_free(&sizes);
+    return fixes;
+}
+
+void fixing_free(Fixes *fixes)
+{
+    for (size_t index = 0; index < fixes->count; index++)
+        text_free(&fixes->items[index].value);
+    VECTOR_FREE(fixes);
+}
+
+void fixing_append_json(Text *json, const Fix *fix)
+{
+    text_append_json(json, fix->name->text, fix->name->size);
+    text_format(json, fix->is_shape ? ": \"%s\"" : ": %s", text_string(&fix->value));
+}
+
+// Whether neither a shell nor --set gives any of its characters a meaning.
+static bool is_plain(const Name *name)
+{
+    for (uint32_t at = 0; at < name->size; at++)
+        if (!isalnum((unsigned char)name->text[at]) && (!name->text[at] || !strchr("_./:-", name->text[at])))
+            return false;
+    return true;
+}
+
+// Any other name goes as JSON, in a shell's single quotes. JSON can spell a quote without one.
+static void append_quoted(Text *line, const Fix *fix)
+{
+    Text json = {0};
+    fixing_append_json(&json, fix);
+    text_append_string(line, "'{");
+    for (const char *at = json.data; *at;) {
+        size_t length = strcspn(at, "'");
+        text_append_escaped(line, at, length);
+        text_append_string(line, at[length] ? "\\u0027" : "");
+        at += length + (at[length] != '\0');
+    }
+    text_append_string(line, "}'");
+    text_free(&json);
+}
+
+// Makes one flag of as many as fit, from `first` on, and returns the index after them.
+static size_t make_flag(Text *line, const Fixes *fixes, size_t first, bool adds, size_t width)
+{
+    const Fix *fix = &fixes->items[first];
+    text_format(line, "--set set_shapes.%s%s", fix->is_shape ? "inputs" : "dims", adds ? "+=" : "=");
+    if (!is_plain(fix->name)) {
+        append_quoted(line, fix);
+        return first + 1;
+    }
+    size_t index = first;
+    for (; index < fixes->count; index++) {
+        const Fix *next = &fixes->items[index];
+        bool fits = line->size + next->name->size + next->value.size + sizeof ",= \\" <= width;
+        if (index > first && (next->is_shape != fix->is_shape || !is_plain(next->name) || !fits))
+            break;
+        text_format(line, "%s%s=%s", index > first ? "," : "", next->name->text, text_string(&next->value));
+    }
+    return index;
+}
+
+void fixing_append_flags(Text *text, const Survey *survey, bool adds, size_t width)
+{
+    Fixes fixes = fixing_find(survey);
+    Text flags = {0}, line = {0};
+    size_t shown = 0;
+    bool is_set[2] = {adds, adds};
+    for (size_t index = 0, lines = 0, next; index < fixes.count && lines < MOST_LINES; index = next) {
+        bool *kind_is_set = &is_set[fixes.items[index].is_shape];
+        text_clear(&line);
+        next = make_flag(&line, &fixes, index, *kind_is_set, width - 2);
+        // A flag that is cut short is of no use, so a long one takes the room of several.
+        size_t needed = 1 + (line.size + sizeof "   \\" - 2) / width;
+        if (lines + needed > MOST_LINES)
+            continue;
+        text_append_string(&flags, lines ? " \\\n  " : "  ");
+        text_append(&flags, line.data, line.size);
+        *kind_is_set = true;
+        lines += needed;
+        shown += next - index;
+    }
+    if (!fixes.count)
+        text_append_string(text, "No input has a dimension to fix.");
+    else if (shown == fixes.count)
+        text_append_string(
+            text, "To fix the dynamic dimensions, put your sizes in this, with a pipeline or --passes set_shapes:\n");
+    else
+        text_format(text,
+                    "To fix the dynamic dimensions, put your sizes in this and in %zu more that --report lists:\n",
+                    fixes.count - shown);
+    text_append_string(text, text_string(&flags));
+    text_append_string(text, "\n");
+    text_free(&line);
+    text_free(&flags);
+    fixing_free(&fixes);
+}

@@ -1,0 +1,25 @@
+// The parameters of set_shapes that would make a model's inputs static, with sizes as examples.
+#ifndef HOST_DRIVER_INFO_FIXING_H
+#define HOST_DRIVER_INFO_FIXING_H
+
+#include "driver/info/survey.h"
+
+typedef struct Fix {
+    const Name *name; // of a dimension, or of an input
+    bool is_shape;    // whether it is an input's whole shape, and not a dimension's size
+    Text value;
+} Fix;
+
+typedef VECTOR(Fix) Fixes;
+
+// Dimensions first, then shapes.
+Fixes fixing_find(const Survey *survey);
+void fixing_free(Fixes *fixes);
+
+// Appends it as a member of a JSON object.
+void fixing_append_json(Text *json, const Fix *fix);
+
+// Appends the last lines of --info: the flags, ready for a shell. With `adds` they keep what earlier flags have set.
+void fixing_append_flags(Text *text, const Survey *survey, bool adds, size_t width);
+
+#endif
