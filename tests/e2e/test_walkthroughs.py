@@ -1,17 +1,14 @@
 """Runs the commands of docs/walkthroughs.md as they are written, and checks what the page says of their results."""
 
 import json
-import os
 import re
-import shlex
-import subprocess
-import sys
 
 import numpy as np
 import onnx
 import pytest
 
-from harness import HOST, ROOT, evaluate, op_counts, shape_of
+from harness import ROOT, evaluate, op_counts, shape_of
+from manual import Reader
 
 PAGE = (ROOT / "docs" / "walkthroughs.md").read_text()
 
@@ -19,29 +16,8 @@ PAGE = (ROOT / "docs" / "walkthroughs.md").read_text()
 @pytest.fixture
 def follow(tmp_path):
     """follow(title) runs a section's sh and python blocks up to its first subheading, and returns what they printed."""
-    commands = tmp_path / "bin"
-    commands.mkdir()
-    for name, command in {
-        "python": [sys.executable],
-        "onnxhost-check": [sys.executable, "-m", "onnxhost.check"],
-    }.items():
-        (commands / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-        (commands / name).chmod(0o755)
-    (tmp_path / "scripts").symlink_to(ROOT / "scripts")
-    path = os.pathsep.join([str(commands), str(HOST.parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT / "python"), "ONNXHOST": str(HOST)}
-
-    def run(title):
-        section = re.split(r"\n##+ ", PAGE.split(f"\n## {title}\n")[1])[0]
-        printed = ""
-        for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", section, re.MULTILINE | re.DOTALL):
-            command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
-            done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
-            assert done.returncode == 0, code + done.stdout + done.stderr
-            printed += done.stdout + done.stderr
-        return printed
-
-    return run
+    reader = Reader(tmp_path)
+    return lambda title: reader.follow(re.split(r"\n##+ ", PAGE.split(f"\n## {title}\n")[1])[0] + "\n")
 
 
 def test_a_bert_with_fixed_shapes(follow, tmp_path):
