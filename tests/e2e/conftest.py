@@ -2,11 +2,12 @@
 
 import subprocess
 
+import onnx
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import HOST, Host, compile_plugin  # noqa: E402 (its assertions are rewritten only if it is imported late)
+from harness import HOST, ROOT, Host, compile_plugin, parse  # noqa: E402 (its assertions are rewritten only if late)
 
 
 @pytest.fixture
@@ -40,3 +41,31 @@ def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     subprocess.run(["cmake", "--install", build, "--prefix", folder / "first"], check=True)
     return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, capfd):
+    """check(model, *flags) gives the exit code and all that was printed."""
+    from onnxhost.check.command import main  # which only these tests should wait for
+
+    monkeypatch.setenv("ONNXHOST", str(HOST))
+    monkeypatch.chdir(tmp_path)
+
+    def run(model, *flags):
+        onnx.save(parse(model) if isinstance(model, str) else model, "model.onnx")
+        code = main([*map(str, flags), "model.onnx"])
+        return code, "".join(capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def swap(build_plugin):
+    """swap(old, new, passes) gives the flags that replace one operator by another."""
+    plugin = build_plugin(ROOT / "tests/e2e/plugins/swap_operator.c", "swap_operator")
+
+    def flags(old, new, passes="swap_operator"):
+        settings = ["--set", f"swap_operator.from={old}", "--set", f"swap_operator.to={new}"]
+        return ["--load", plugin, "--passes", passes, *settings]
+
+    return flags

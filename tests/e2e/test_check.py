@@ -10,7 +10,7 @@ import onnx
 import pytest
 
 from example_model import bert
-from harness import HOST, ROOT, op_counts, parse, weight
+from harness import op_counts, parse, weight
 from onnxhost.check import CannotRunError, Verdict
 from onnxhost.check.command import main
 from onnxhost.check.compare import Comparer
@@ -20,32 +20,6 @@ from onnxhost.check.runtime import Session
 from onnxhost.check.search import Search
 
 ABS = "g (float[n] x) => (float[n] y) { y = Abs(x) }"
-
-
-@pytest.fixture
-def check(tmp_path, monkeypatch, capfd):
-    """check(model, *flags) gives the exit code and all that was printed."""
-    monkeypatch.setenv("ONNXHOST", str(HOST))
-    monkeypatch.chdir(tmp_path)
-
-    def run(model, *flags):
-        onnx.save(parse(model) if isinstance(model, str) else model, "model.onnx")
-        code = main([*map(str, flags), "model.onnx"])
-        return code, "".join(capfd.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def swap(build_plugin):
-    """swap(old, new, passes) gives the flags that replace one operator by another."""
-    plugin = build_plugin(ROOT / "tests/e2e/plugins/swap_operator.c", "swap_operator")
-
-    def flags(old, new, passes="swap_operator"):
-        settings = ["--set", f"swap_operator.from={old}", "--set", f"swap_operator.to={new}"]
-        return ["--load", plugin, "--passes", passes, *settings]
-
-    return flags
 
 
 def test_a_right_pipeline_passes_at_two_sizes_and_writes_nothing(check, tmp_path):
@@ -274,7 +248,11 @@ def test_a_wrong_pass_is_not_vouched_for_by_empty_or_zero_outputs(check, swap, r
 def test_a_zero_output_beside_a_real_one_is_named(check):
     code, printed = check("g (float[n] x) => (float[n] y, float[n] zero) { y = Abs(x)  zero = Sub(x, x) }")
     assert code == 0, printed
-    assert "empty or zero throughout: zero" in printed
+    assert "every output" not in printed
+    assert (
+        "same: 1 of 2 outputs agrees on CPUExecutionProvider; NOT CHECKED, being empty or zero throughout: zero"
+        in printed
+    )
 
 
 def test_positive_inputs_are_tried_where_others_give_nan(check):
@@ -478,7 +456,7 @@ def optimiser(monkeypatch):
         class Faulty(Session):
             def __init__(self, model, provider, *, optimised=False, weights=None):
                 super().__init__(model, provider, optimised=optimised, weights=weights)
-                self.is_hit = optimised and operator in op_counts(onnx.load(model))
+                self.is_hit = optimised and operator in op_counts(model.load())
 
             def run(self, feeds):
                 return {name: harm(value) if self.is_hit else value for name, value in super().run(feeds).items()}

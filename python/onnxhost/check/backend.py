@@ -3,11 +3,13 @@
 A provider is built into onnxruntime, or is a plugin: a Python package with a library that must be registered first.
 """
 
+import contextlib
 import functools
 import importlib
 import importlib.util
+import os
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
@@ -35,11 +37,18 @@ class Backend:
         """What runs the original. A vendor's compiler often refuses an export, or gets it as wrong as the result."""
         return Backend(custom_ops=self.custom_ops) if self.is_plugin else self
 
-    def open(self, source: Path | bytes, options: Any) -> Any:  # noqa: ANN401
-        """An InferenceSession. `options` are from session_options()."""
-        if self.is_plugin:
-            return onnxruntime.InferenceSession(source, options, enable_fallback=0)
-        return onnxruntime.InferenceSession(source, options, providers=[(self.provider, dict(self.settings))])
+    def open(self, source: Path | bytes, folder: Path, options: Any) -> Any:  # noqa: ANN401
+        """An InferenceSession. `folder` is the model's, and `options` are from session_options()."""
+        folder = folder.absolute()
+        if isinstance(source, Path):
+            source = source.absolute()
+        else:
+            options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+        # The runtime does not tell a custom operator where the model is, so it finds a side file only from there.
+        with _working_in(folder) if self.custom_ops else contextlib.nullcontext():
+            if self.is_plugin:  # or a failed compilation becomes a session on the CPU
+                return onnxruntime.InferenceSession(source, options, enable_fallback=0)
+            return onnxruntime.InferenceSession(source, options, providers=[(self.provider, dict(self.settings))])
 
     def session_options(self) -> Any:  # noqa: ANN401
         onnxruntime.set_default_logger_severity(SILENT)
@@ -52,6 +61,16 @@ class Backend:
         if self.is_plugin:
             options.add_provider_for_devices(_devices(self.provider), dict(self.settings))
         return options
+
+
+@contextlib.contextmanager
+def _working_in(folder: Path) -> Iterator[None]:
+    earlier = Path.cwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(earlier)
 
 
 def _devices(provider: str) -> list[Any]:

@@ -17,40 +17,42 @@ from onnxhost.check.runtime import Array
 @dataclass
 class Comparison:
     verdict: Verdict
-    error: float = 0.0  # the largest absolute one
+    error: float = 0.0  # the largest absolute one, or with a cosine that of the whole
     problem: str = ""
     deviations: Array | None = None  # of each element, at most 1; None if the two cannot be laid side by side
+    cosine: float | None = None
+    is_rough: bool = False  # they agree only within the tolerance for fewer bits
 
 
-def _is_real(array: Array) -> bool:
+def is_real(array: Array) -> bool:
     return "float" in array.dtype.name
 
 
-def _tensors(value: object) -> list[Array]:
+def tensors_of(value: object) -> list[Array]:
     if isinstance(value, list):
-        return [tensor for item in value for tensor in _tensors(item)]
+        return [tensor for item in value for tensor in tensors_of(item)]
     if isinstance(value, dict):
         # A map's numbers arrive as Python's floats, though ONNX has them in single precision.
         items = np.asarray([value[key] for key in sorted(value)])
-        return [items.astype(np.float32) if _is_real(items) else items]
+        return [items.astype(np.float32) if is_real(items) else items]
     return [value] if isinstance(value, np.ndarray) else []
 
 
 def is_blank(value: object) -> bool:
     """Whether it has nothing but zeros, NaNs, infinities and empty strings, which a wrong model gives as readily."""
-    for tensor in _tensors(value):
-        numbers = tensor.astype(np.float64) if _is_real(tensor) else None
+    for tensor in tensors_of(value):
+        numbers = tensor.astype(np.float64) if is_real(tensor) else None
         if (tensor.astype(bool) if numbers is None else np.isfinite(numbers) & (numbers != 0)).any():
             return False
     return True
 
 
 def is_all_nan(value: object) -> bool:
-    tensors = [tensor for tensor in _tensors(value) if tensor.size]
-    return bool(tensors) and all(_is_real(tensor) and np.isnan(tensor).all() for tensor in tensors)
+    tensors = [tensor for tensor in tensors_of(value) if tensor.size]
+    return bool(tensors) and all(is_real(tensor) and np.isnan(tensor).all() for tensor in tensors)
 
 
-def _change_of_form(before: object, after: object) -> str:
+def _change_of_form(before: object, after: object, allows_other_reals: bool) -> str:
     if type(before) is not type(after):
         return "the kind of value changed"
     if isinstance(before, dict) and isinstance(after, dict) and before.keys() != after.keys():
@@ -58,9 +60,10 @@ def _change_of_form(before: object, after: object) -> str:
     if isinstance(before, list) and isinstance(after, list):
         if len(before) != len(after):
             return f"{len(after)} items, was {len(before)}"
-        return next(filter(None, map(_change_of_form, before, after)), "")
-    for old, new in zip(_tensors(before), _tensors(after), strict=True):
-        if old.dtype != new.dtype and not old.dtype.kind == new.dtype.kind == "U":
+        return next(filter(None, map(_change_of_form, before, after, [allows_other_reals] * len(after))), "")
+    for old, new in zip(tensors_of(before), tensors_of(after), strict=True):
+        are_alike = old.dtype.kind == new.dtype.kind == "U" or (allows_other_reals and is_real(old) and is_real(new))
+        if old.dtype != new.dtype and not are_alike:
             return f"type {new.dtype}, was {old.dtype}"
         if old.shape != new.shape:
             return f"shape {list(new.shape)}, was {list(old.shape)}"
@@ -69,7 +72,7 @@ def _change_of_form(before: object, after: object) -> str:
 
 def _measure(before: Array, after: Array) -> tuple[Array, float]:
     """Each element's deviation, and the largest error. Only real numbers can be near: all else is 0 or infinite."""
-    if not _is_real(before):
+    if not is_real(before):
         is_numeric = before.dtype.kind not in "OUc"
         error = np.abs(after.astype(float) - before.astype(float)).max(initial=0) if is_numeric else 0
         return np.where(before == after, 0, np.inf), float(error)
@@ -85,18 +88,23 @@ def _measure(before: Array, after: Array) -> tuple[Array, float]:
 @dataclass(frozen=True)
 class Comparer:
     tolerance: float | None = None  # in place of the precision's
+    allows_other_reals: bool = False  # a floating-point output may have become of another such type
+
+    def coarsened(self, precision: Precision) -> Precision:
+        """The rounding to expect of the result, given the original's."""
+        return precision
 
     def compare(self, before: object, after: object, computed_in: Precision = DOUBLE) -> Comparison:
         """The tolerance is that of `computed_in` or of the output's own type, whichever is coarser.
 
         SAME says only that no element differs. Ask is_blank() whether that shows anything.
         """
-        if problem := _change_of_form(before, after):
+        if problem := _change_of_form(before, after, self.allows_other_reals):
             return Comparison(Verdict.DIFFERENT, problem=problem)
         if not isinstance(before, np.ndarray | list | dict | None):
             return Comparison(Verdict.NOT_CHECKED, problem=f"a {type(before).__name__} cannot be compared")
         parts, largest, wrong = [np.zeros(0, np.float32)], 0.0, 0
-        for old, new in zip(_tensors(before), _tensors(after), strict=True):
+        for old, new in zip(tensors_of(before), tensors_of(after), strict=True):
             deviations, error = _measure(old.ravel(), new.ravel())
             precision = max(computed_in, PRECISIONS.get(old.dtype.name, DOUBLE))
             wrong += int((deviations > (precision.tolerance if self.tolerance is None else self.tolerance)).sum())

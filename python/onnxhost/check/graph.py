@@ -7,7 +7,7 @@ from pathlib import Path
 
 import onnx
 
-from onnxhost.check.runtime import Array
+from onnxhost.check.runtime import Array, Model
 
 KEEP_THEIR_VALUES = {"Cast", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}
 MOST_KEPT_ELEMENTS = 1 << 14
@@ -27,7 +27,7 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
-def _all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
+def all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
     lists = [model.graph.node, *(function.node for function in model.functions)]
     for nodes in lists:
         for node in nodes:
@@ -37,7 +37,7 @@ def _all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
 
 def _constants(model: onnx.ModelProto) -> dict[str, onnx.TensorProto]:
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
-    for node in _all_nodes(model):
+    for node in all_nodes(model):
         tensors |= {tensor.name: tensor for graph in subgraphs(node) for tensor in graph.initializer}
         if node.op_type == "Constant" and node.attribute and node.output:
             value = node.attribute[0]
@@ -56,8 +56,8 @@ def _small_array(tensor: onnx.TensorProto | None) -> Array | None:
         return None
 
 
-def _without_large_weights(path: Path) -> onnx.ModelProto:
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+def _without_large_weights(source: Model) -> onnx.ModelProto:
+    model = source.load()
     for tensor in _constants(model).values():
         if math.prod(tensor.dims) > MOST_KEPT_ELEMENTS:
             tensor.CopyFrom(onnx.TensorProto(name=tensor.name, data_type=tensor.data_type, dims=tensor.dims))
@@ -65,20 +65,21 @@ def _without_large_weights(path: Path) -> onnx.ModelProto:
 
 
 class Outline:
-    """The facts about one model. It keeps no large weight."""
+    """The facts about one model. It keeps no large weight. Inputs and outputs go by the original's names."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.model = _without_large_weights(path)
-        graph = self.model.graph
+    def __init__(self, source: Model | Path) -> None:
+        self.source = Model(source) if isinstance(source, Path) else source
+        self.path, self.model = self.source.path, _without_large_weights(self.source)
+        graph, names = self.model.graph, self.source.names
         stored = {tensor.name for tensor in [*graph.initializer, *(item.values for item in graph.sparse_initializer)]}
-        self.inputs = {value.name: value.type for value in graph.input if value.name not in stored}
-        operators = {(node.domain.removesuffix("ai.onnx"), node.op_type) for node in _all_nodes(self.model)}
+        self.inputs = {names.get(x.name, x.name): x.type for x in graph.input if x.name not in stored}
+        self.outputs = [names.get(value.name, value.name) for value in graph.output]
+        operators = {(node.domain.removesuffix("ai.onnx"), node.op_type) for node in all_nodes(self.model)}
         self.random_operators = sorted(name for _, name in operators & RANDOM_OPERATORS)
 
         self._constants = _constants(self.model)
         self._readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
-        for node in _all_nodes(self.model):
+        for node in all_nodes(self.model):
             for name in node.input:
                 self._readers[name].append(node)
 
@@ -86,6 +87,10 @@ class Outline:
         """The main graph's initializers that the outline has kept."""
         arrays = {tensor.name: _small_array(tensor) for tensor in self.model.graph.initializer}
         return {name: array for name, array in arrays.items() if array is not None}
+
+    def constant_type(self, name: str) -> int:
+        """The element type of a constant, else 0."""
+        return self._constants[name].data_type if name in self._constants else 0
 
     def _uses(self, start: str) -> Iterator[tuple[str, onnx.NodeProto]]:
         """The nodes that read an input's values, each with the name that it knows them by."""

@@ -25,6 +25,7 @@ FIRST_RUN_SWITCHES = [["--remarks"], ["--no-fork"], ["-q", "--quiet"], ["-v", "-
 class Options(argparse.Namespace):
     model: Path
     rules: list[str]
+    against: Path | None
     output: str | None
     report: Path | None
     inputs: list[Path]
@@ -84,7 +85,8 @@ def _add_host_flags(parser: argparse.ArgumentParser) -> None:
 def parse(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(
         prog="onnxhost-check",
-        usage="%(prog)s --pipeline FILE|NAME [FLAG]... MODEL\n       %(prog)s --rules FILE|NAME... [--seed N]",
+        usage="%(prog)s --pipeline FILE|NAME [FLAG]... MODEL\n       %(prog)s MODEL --against OTHER [FLAG]...\n"
+        "       %(prog)s --rules FILE|NAME... [--seed N]",
         description="Runs a model in onnxruntime before and after a pipeline, and compares the outputs. "
         "With --rules it tests rewrite rules in that way, on models that it draws.",
         epilog="Exit codes: 0 the outputs are the same; 1, 2 and 3 as for onnxhost; 4 they differ; 5 not checked.",
@@ -95,6 +97,7 @@ def parse(arguments: list[str]) -> Options:
     source.add_argument("positional", nargs="?", metavar="MODEL", type=Path, help="the model")
     source.add_argument("-i", "--input", "--model_path", dest="model", metavar="MODEL", type=Path, help="the same")
     source.add_argument("--rules", metavar="FILE|NAME", nargs="+", action="extend", help="rule files to test")
+    add("--against", metavar="FILE", type=Path, help="a model to compare with MODEL, in place of a pipeline's result")
     add("-o", "--output", "--output_path", metavar="FILE", help="write the result, if it passes the check")
     add("--inputs", metavar="FILE.npz", type=Path, action="append", default=[], help="inputs in place of random ones")
     add("--dim", metavar="NAME=SIZE", type=named_size, action="append", default=[], help="a size for random inputs")
@@ -108,6 +111,7 @@ def parse(arguments: list[str]) -> Options:
     if options.output == "":
         parser.error("-o needs the name of a file")
     about_a_model = [
+        options.against,
         options.output,
         options.report,
         options.inputs,
@@ -117,5 +121,8 @@ def parse(arguments: list[str]) -> Options:
     ]
     if options.rules and any([*about_a_model, options.host_flags, options.first_run_flags]):
         parser.error("--rules goes only with --seed, --provider and --tolerance")
+    loud_flags = [flag for flag in options.first_run_flags if flag != "-q"]
+    if options.against and any([options.output, options.report, options.host_flags, loud_flags]):
+        parser.error("--against compares two files as they are: it takes no -o, and none of onnxhost's flags")
     options.model = options.model or options.positional
     return options

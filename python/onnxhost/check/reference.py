@@ -1,23 +1,24 @@
 """The outputs of the model as it came, and how another model's outputs stand against them."""
 
 import contextlib
+import copy
 import functools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from onnxhost.check import CannotRunError, Verdict, plain
-from onnxhost.check.backend import Backend
+from onnxhost.check.backend import CPU, Backend
 from onnxhost.check.compare import Comparer, Comparison, is_all_nan, is_blank
 from onnxhost.check.graph import Outline
 from onnxhost.check.inputs import Trial
 from onnxhost.check.precision import Precision, output_precisions
-from onnxhost.check.runtime import Session, Values
+from onnxhost.check.runtime import Model, Session, Values
 from onnxhost.check.sensitivity import Spread, movable_weights, nudged
 
 WORDS = {Verdict.SAME: "same", Verdict.DIFFERENT: "DIFFERENT", Verdict.NOT_CHECKED: "not checked"}
 # A random operator may have few outcomes, so that two runs agree by chance.
 RANDOM_REPEATS = 8
+MOST_OPERATORS_SHOWN = 8
 
 
 class RandomModelError(Exception):
@@ -29,6 +30,28 @@ class Judgement:
     lines: list[str] = field(default_factory=list)
     verdicts: set[Verdict] = field(default_factory=set)
     failure: str = ""  # why the model did not run
+    is_idle: bool = False  # the provider left every node to the CPU
+    share: str = ""  # of the nodes that it took
+
+    @property
+    def differs(self) -> bool:
+        return Verdict.DIFFERENT in self.verdicts
+
+
+def _described(result: Comparison) -> str:
+    figures = f"largest error {result.error:<8.2g}  " if result.error or not result.problem else ""
+    if result.cosine is not None:
+        figures = f"error {result.error:<8.2g}  cosine {result.cosine:.6f}  "
+    word = "close" if result.verdict == Verdict.SAME and result.is_rough else WORDS[result.verdict]
+    return figures + word + (f": {result.problem}" if result.problem else "")
+
+
+def _note_placement(judgement: Judgement, session: Session, provider: str) -> None:
+    taken, left = session.placement()
+    operators = ", ".join(f"{count} {operator}" for operator, count in left.most_common(MOST_OPERATORS_SHOWN))
+    rest = f"; left to the CPU: {operators}{', ...' * (len(left) > MOST_OPERATORS_SHOWN)}" * bool(left)
+    judgement.share, judgement.is_idle = f"{taken} of {taken + left.total()} nodes", not taken
+    judgement.lines.append(f"{provider} took {judgement.share}{rest}")
 
 
 class Reference:
@@ -44,8 +67,10 @@ class Reference:
 
         Raises CannotRunError if the first list does not run, and RandomModelError if none is steady.
         """
-        self._outline, self._session, self._backend, self._comparer = outline, session, backend, comparer
-        self._precisions = output_precisions(outline.model)
+        self._outline, self._session, self._own_backend = outline, session, backend
+        self.backend, self.comparer = backend, comparer  # of the models that are judged
+        precisions = output_precisions(outline.model).items()
+        self._precisions = {outline.source.names.get(name, name): precision for name, precision in precisions}
         self._spreads: dict[tuple[int, Precision], dict[str, Spread]] = {}
         self.trials: list[Trial] = []
         for number, trials in enumerate(candidates):
@@ -61,8 +86,18 @@ class Reference:
             raise RandomModelError
         self.blank_outputs = [name for name in self.outputs[0] if all(is_blank(each[name]) for each in self.outputs)]
 
+    def with_rules(self, comparer: Comparer, backend: Backend) -> "Reference":
+        """The same outputs, to judge models by another measure or on another back end."""
+        other = copy.copy(self)
+        other.comparer, other.backend, other._spreads = comparer, backend, {}
+        return other
+
+    def starting_from(self, model: Model) -> "Reference":
+        """Another model's outputs on the same inputs."""
+        return Reference(Outline(model), Session(model, self.backend), [self.trials], self.backend, self.comparer)
+
     def _compare(self, name: str, before: object, after: object) -> Comparison:
-        return self._comparer.compare(before, after, self._precisions[name])
+        return self.comparer.compare(before, after, self._precisions[name])
 
     def _is_steady(self, trial: Trial, outputs: Values) -> bool:
         """Any model runs twice, since a custom operator may draw numbers too."""
@@ -80,10 +115,10 @@ class Reference:
                 yield self._session.run(trial.feeds | feeds)
         for weights in [] if has_real_inputs else nudged(movable_weights(self._outline.small_weights()), precision):
             with contextlib.suppress(CannotRunError):
-                yield Session(self._outline.path, self._backend, weights=weights).run(trial.feeds)
+                yield Session(self._outline.source, self._own_backend, weights=weights).run(trial.feeds)
 
     def _spread(self, number: int, name: str) -> Spread:
-        precision, expected = self._precisions[name], self.outputs[number]
+        precision, expected = self.comparer.coarsened(self._precisions[name]), self.outputs[number]
         if (number, precision) not in self._spreads:
             spreads = self._spreads[number, precision] = {output: Spread() for output in expected}
             for outputs in self._nudged_runs(self.trials[number], precision):
@@ -95,7 +130,7 @@ class Reference:
     def optimised_outputs(self) -> list[Values] | None:
         """The original's under the runtime's default optimisations; None if it does not run with them."""
         try:
-            session = Session(self._outline.path, self._backend, optimised=True)
+            session = Session(self._outline.source, self._own_backend, optimised=True)
             return [session.run(trial.feeds) for trial in self.trials]
         except CannotRunError:
             return None
@@ -103,13 +138,13 @@ class Reference:
     def _beside_optimised_original(self, number: int, name: str, value: object, result: Comparison) -> Comparison:
         """A difference is no pass's doing if the optimisations make one like it in the original."""
         if self.optimised_outputs is None:
-            return Comparison(Verdict.NOT_CHECKED, result.error, "the original does not run with them")
+            return replace(result, verdict=Verdict.NOT_CHECKED, problem="the original does not run with them")
         original, spread = self.optimised_outputs[number][name], Spread()
         if (direct := self._compare(name, original, value)).verdict == Verdict.SAME:
             return direct
         spread.add(self._compare(name, self.outputs[number][name], original))
         if spread.explains(result):
-            return Comparison(Verdict.NOT_CHECKED, result.error, "they change the original as much")
+            return replace(result, verdict=Verdict.NOT_CHECKED, problem="they change the original as much")
         return result
 
     def _judge_output(self, number: int, name: str, actual: Values, optimised: bool) -> Comparison:
@@ -120,32 +155,41 @@ class Reference:
             result = self._beside_optimised_original(number, name, actual[name], result)
         if result.verdict == Verdict.DIFFERENT and self._spread(number, name).explains(result):
             problem = "one unit in the last place moves the original as much"
-            return Comparison(Verdict.NOT_CHECKED, result.error, problem)
+            return replace(result, verdict=Verdict.NOT_CHECKED, problem=problem)
         return result
 
-    def judge(self, model: Path, *, optimised: bool = False) -> Judgement:
-        """`optimised` runs the model with the runtime's default optimisations."""
+    def judge(self, model: Model, *, optimised: bool = False) -> Judgement:
+        """`optimised` runs the model with the runtime's default optimisations, and allows for what they do."""
+        return self._judge(model, ", with onnxruntime's optimisations" * optimised, optimised, optimised)
+
+    def judge_apart(self, model: Model, how: str, *, optimised: bool = False) -> Judgement:
+        """For a way to run a model that the original has not been through. `how` says which."""
+        return self._judge(model, f",{how}", optimised, False)
+
+    def _judge(self, model: Model, how: str, optimised: bool, beside_optimised: bool) -> Judgement:
         judgement = Judgement()
         try:
-            session = Session(model, self._backend, optimised=optimised)
+            session = Session(model, self.backend, optimised=optimised)
+            if self.backend.provider != CPU:
+                _note_placement(judgement, session, self.backend.provider)
             for number, trial in enumerate(self.trials):
-                self._judge_trial(judgement, number, session.run(trial.feeds), optimised)
+                actual = session.run(trial.feeds)
+                judgement.lines.append(trial.label + how)
+                self._judge_trial(judgement, number, actual, model, beside_optimised)
         except CannotRunError as failure:
             judgement.failure = str(failure)
         return judgement
 
-    def _judge_trial(self, judgement: Judgement, number: int, actual: Values, optimised: bool) -> None:
-        expected = self.outputs[number]
-        judgement.lines.append(plain(self.trials[number].label) + ", with onnxruntime's optimisations" * optimised)
-        width = max((len(plain(name)) for name in expected | actual), default=0)
-        for name in expected | actual:
+    def _judge_trial(self, judgement: Judgement, number: int, actual: Values, model: Model, optimised: bool) -> None:
+        expected, renamed = self.outputs[number], {old: new for new, old in reversed(list(model.names.items()))}
+        labels = {name: plain(renamed.get(name, name) if name in actual else name) for name in expected | actual}
+        width = max(map(len, labels.values()), default=0)
+        for name, label in labels.items():
             if name not in expected:
                 text = "new, with nothing to compare it to"
             else:
                 result = self._judge_output(number, name, actual, optimised)
                 judgement.verdicts.add(result.verdict)
-                error = f"largest error {result.error:<8.2g}  " if result.error or not result.problem else ""
-                text = error + WORDS[result.verdict] + (f": {result.problem}" if result.problem else "")
-                if result.verdict == Verdict.SAME and is_blank(expected[name]):
-                    text = "empty or zero, before and after"
-            judgement.lines.append(f"  {plain(name):{width}}  {text}")
+                is_empty = result.verdict == Verdict.SAME and is_blank(expected[name])
+                text = "not checked: empty or zero, before and after" if is_empty else _described(result)
+            judgement.lines.append(f"  {label:{width}}  {text}")

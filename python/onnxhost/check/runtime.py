@@ -122,14 +122,8 @@ class Session:
             raise CannotRunError(f"{backend.provider} did not start")
 
     def _open(self, model: Model, options: Any) -> None:  # noqa: ANN401
-        def load(source: Path | bytes) -> Any:  # noqa: ANN401
-            if isinstance(source, bytes):
-                folder = str(model.path.absolute().parent)
-                options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
-            return self._backend.open(source, options)
-
         source = model.edited or model.path
-        self._session = session = load(source)
+        self._session = session = self._backend.open(source, model.path.parent, options)
         self._inputs = {
             value.name: value.type for value in session.get_inputs() + session.get_overridable_initializers()
         }
@@ -137,10 +131,13 @@ class Session:
         self._narrow_inputs, self._narrow_outputs = _narrow(session.get_inputs()), _narrow(session.get_outputs())
         if self._narrow_inputs or self._narrow_outputs:
             del self._session, session
-            self._session = load(_with_float_interface(source, self._narrow_inputs, self._narrow_outputs))
+            wrapped = _with_float_interface(source, self._narrow_inputs, self._narrow_outputs)
+            self._session = self._backend.open(wrapped, model.path.parent, options)
 
     def placement(self) -> tuple[int, Counter[str]]:
         """How many nodes the provider took, and the operators that it left to the CPU. Not for the CPU's own."""
+        if not hasattr(self._session, "get_provider_graph_assignment_info"):
+            raise CannotRunError(f"this onnxruntime is too old to tell whether {self._backend.provider} runs any node")
         with _calling_the_runtime():
             parts = self._session.get_provider_graph_assignment_info()
         nodes = [(part.ep_name, node.op_type) for part in parts for node in part.get_nodes()]

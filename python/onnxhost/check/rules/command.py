@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from onnxhost.check import Verdict, plain
+from onnxhost.check import UsageError, Verdict, plain
 from onnxhost.check.options import Options
 from onnxhost.check.rules.description import Rule, read_rules
 from onnxhost.check.rules.isolation import stop_worker
@@ -59,7 +59,7 @@ def _why_unchecked(tally: Tally) -> str:
 
 
 def _check_rule(rule: Rule, options: Options, folder: Path) -> tuple[Verdict, list[str]]:
-    search = RuleSearch(rule, folder, options.seed, options.provider, options.tolerance)
+    search = RuleSearch(rule, folder, options.seed, options.backend.provider, options.tolerance)
     tally = search.run()
     counts = f"fired in {tally.findings.total()} of {tally.drawn} cases"
     if tally.counterexample:
@@ -72,6 +72,8 @@ def _check_rule(rule: Rule, options: Options, folder: Path) -> tuple[Verdict, li
 
 def check_rules(options: Options) -> Verdict:
     """Raises HostError for a bad file, before any rule is tried."""
+    if options.backend.is_plugin:
+        raise UsageError("--rules needs a provider that is built into onnxruntime: a plugin's compiler rounds too much")
     verdicts = set()
     with tempfile.TemporaryDirectory(prefix="onnxhost-check-") as folder:
         files = {file: read_rules(file, Path(folder)) for file in options.rules}

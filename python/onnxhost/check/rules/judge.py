@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 
 from onnxhost.check import CannotRunError, Verdict
+from onnxhost.check.backend import CPU
 from onnxhost.check.compare import Comparer, is_all_nan
 from onnxhost.check.precision import BY_ELEMENT, DOUBLE, PRECISIONS, Precision
 from onnxhost.check.rules.blame import Trial
@@ -52,6 +53,7 @@ class Side:
             if "NOT_IMPLEMENTED" not in str(failure):
                 raise
         self.is_stood_in = self._session is None
+        self.is_on_provider = provider == CPU or bool(self._session and self._session.placement()[0])
 
     def checked(self, output: Array, feeds: dict[str, Array]) -> Array:
         """`output`, but with onnxruntime's word on as many nodes as it can run. That is slow for a stand-in."""
@@ -125,6 +127,8 @@ class Judge:
         ):
             if is_all_nan(before):
                 return Judgement(Finding.UNDECIDED, "every element is NaN")
+            if not original.is_on_provider and not rewritten.is_on_provider:
+                return Judgement(Finding.UNDECIDED, f"{self.provider} took no node")
             return Judgement(Finding.SAME if before.size else Finding.EMPTY)
         with contextlib.suppress(CannotRunError):
             problem = trial.problem(before, after)
