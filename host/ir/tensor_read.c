@@ -10,7 +10,7 @@ enum {
     ALIGNMENT = 8, // of the buffer that a producer fills
     CACHE_LINE = 64,
     LOOKAHEAD = 16, // runs
-    SHORT_RUN = 256,
+    SHORT_RUN = 1024,
     PANEL = 64, // rows: a transposition reads this many columns at a time, which fills its cache lines
     SMALL_BLOCK = 64 << 10,
     BLOCK = 2 << 20,

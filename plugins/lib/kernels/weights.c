@@ -56,11 +56,19 @@ VECTOR_INLINE void extend_body(Extremes *extremes, int32_t element, const void *
 VECTOR_KERNEL(extend, (Extremes * extremes, int32_t element, const void *data, size_t count), extend_body,
               (extremes, element, data, count))
 
+// Stored bytes are not copied, so two pulls of them lie side by side, and they are best read in their own order.
+static bool is_stored(const oh_request *request, const Scan *scan)
+{
+    uintptr_t first = (uintptr_t)oh_pull(request, 0, oh_range(0, 1));
+    return scan->columns > 1 && (uintptr_t)oh_pull(request, 0, oh_range(1, 1)) == first + element_size(scan->element);
+}
+
 static bool scan_band(const oh_request *request, uint64_t top, Extremes *extremes)
 {
     const Scan *scan = request->context;
     uint64_t bottom = least(top + scan->band_rows, scan->rows);
-    uint64_t across = least(scan->columns, TILE / least(bottom - top, PANEL_ROWS)), down = TILE / across;
+    uint64_t panel = is_stored(request, scan) ? 1 : least(bottom - top, PANEL_ROWS);
+    uint64_t across = least(scan->columns, TILE / panel), down = TILE / across;
     *extremes = (Extremes){0};
     for (uint64_t row = top; row < bottom; row += down) {
         for (uint64_t column = 0; column < scan->columns; column += across) {
