@@ -30,6 +30,9 @@ typedef enum Depth {
     ALL_THE_WAY,
 } Depth;
 
+// Below this, float16 has fewer than 7 bits.
+#define LEAST_PRECISE 0x1p-18F
+
 #define REDUCTIONS " ReduceMean ReduceSum GlobalAveragePool AveragePool "
 #define LINEAR " Add Sub Sum Mul Div Neg Abs Max Min Clip Where Pad ReduceMax ReduceMin "
 #define MASKING MOVERS "Add Sum Mul Where Pad Max Clip ScatterND ScatterElements "
@@ -82,10 +85,9 @@ bool flow_overflows(const Plan *plan, Flow *flow)
     return plan->target != OH_FLOAT && is_too_large(plan, peak_of(plan, flow));
 }
 
-// Even its largest number would keep fewer than 7 bits.
 bool flow_vanishes(const Plan *plan, Flow *flow)
 {
-    return plan->target == OH_FLOAT16 && peak_of(plan, flow) > 0 && peak_of(plan, flow) < 0x1p-18F;
+    return plan->target == OH_FLOAT16 && peak_of(plan, flow) > 0 && peak_of(plan, flow) < LEAST_PRECISE;
 }
 
 // A constant that an earlier run has clamped counts too, so that this run decides as that one did.
@@ -182,23 +184,31 @@ static uint32_t follow_sizes(const Plan *plan, oh_node node, Operands operands, 
     return grows && operands.varying & COUNTED ? COUNTED : 0;
 }
 
-// Keeps the squares that a sum reads, with the subtraction of the mean before them.
-static void keep_powers(const Plan *plan, oh_node node)
+// The mean that is squared, or that is subtracted before the square.
+static void keep_mean(const Plan *plan, const Flow *base)
 {
     oh_pass *pass = plan->pass;
-    for (int32_t index = 0; index < oh_input_count(pass, node); index++) {
-        const Flow *flow = flow_of(plan, oh_input(pass, node, index));
-        while (flow && flow->marks & POWER) {
-            oh_node maker = oh_producer(pass, flow->value);
-            if (site_of(plan, maker)->reason == REASON_NORM)
-                break;
-            site_keep(site_of(plan, maker), REASON_NORM);
-            flow = flow_of(plan, oh_input(pass, maker, 0));
-            oh_node centring = flow ? oh_made_by(pass, flow->value, "Sub") : NULL;
-            oh_node mean = centring ? oh_made_by(pass, oh_input(pass, centring, 1), "ReduceMean") : NULL;
-            if (mean) {
-                site_keep(site_of(plan, centring), REASON_NORM);
-                site_keep(site_of(plan, mean), REASON_NORM);
+    oh_node centring = oh_made_by(pass, base->value, "Sub");
+    oh_node mean = oh_made_by(pass, centring ? oh_input(pass, centring, 1) : base->value, "ReduceMean");
+    if (mean)
+        site_keep(site_of(plan, mean), REASON_NORM);
+    if (mean && centring)
+        site_keep(site_of(plan, centring), REASON_NORM);
+}
+
+// Keeps the powers that a site reads, in whatever graph they are made.
+static void keep_powers(const Plan *plan, Site *sum)
+{
+    oh_buffer stack = {0};
+    for (Site *site = sum; site; site = stack.size ? oh_pop(&stack) : NULL) {
+        for (const Reading *reading = site->first; reading; reading = reading->next_of_site) {
+            Site *maker = site_root(&reading->flow->made);
+            if (!(reading->flow->marks & POWER) && site != sum) {
+                keep_mean(plan, reading->flow);
+            } else if (reading->flow->marks & POWER && !maker->is_in_norm) {
+                maker->is_in_norm = true;
+                site_keep(maker, REASON_NORM);
+                oh_push(plan->pass, &stack, maker);
             }
         }
     }
@@ -214,7 +224,7 @@ static uint32_t follow_norms(const Plan *plan, oh_node node, Operands operands, 
                                              node_is_in(pass, node, LINEAR) || node_is_in(pass, node, REDUCTIONS));
     if (sums || goes_on) {
         site_keep(site, REASON_NORM);
-        keep_powers(plan, node);
+        keep_powers(plan, site);
         return sums || (operands.are_statistics && !oh_is_op(pass, node, "Log")) ? SUMMED : 0;
     }
     bool is_power = oh_is_op(pass, node, "Pow") ||
@@ -282,6 +292,23 @@ static void trace(const Plan *plan, oh_value value, Depth depth, Reason reason)
     }
 }
 
+// A tiny floor may be clamped where it guards a division, but a logarithm shows its very size.
+static void keep_floor(const Plan *plan, oh_node logarithm, const Flow *argument)
+{
+    oh_node floor = oh_producer(plan->pass, argument->value);
+    Site *site = node_is_in(plan->pass, floor, " Add Max Clip Where ") ? site_of(plan, floor) : NULL;
+    float bound = site ? oh_attribute_float(plan->pass, floor, "min", 0) : 0;
+    bool is_tiny = plan->target == OH_FLOAT16 && bound > 0 && bound < LEAST_PRECISE;
+    for (int32_t index = 0; site && index < oh_input_count(plan->pass, floor); index++) {
+        Flow *operand = flow_of(plan, oh_input(plan->pass, floor, index));
+        is_tiny |= operand && flow_vanishes(plan, operand);
+    }
+    if (is_tiny) {
+        site_keep(site, REASON_FLOOR);
+        site_keep(site_of(plan, logarithm), REASON_FLOOR);
+    }
+}
+
 // An integer that the model only gives out, or one as narrow as a pixel, is no size. Nor are the places that a network
 // predicts for sampling, so those traces end at its layers.
 static void trace_from(const Plan *plan, oh_node node)
@@ -305,6 +332,8 @@ static void trace_from(const Plan *plan, oh_node node)
         site_keep(site_of(plan, node), REASON_POSITION);
         trace(plan, oh_input(pass, node, 1), UP_TO_LAYERS, REASON_POSITION);
     }
+    if (oh_is_op(pass, node, "Log"))
+        keep_floor(plan, node, first);
     if (node_is_in(pass, node, " Sin Cos ") && !(first->marks & LEARNED)) {
         site_keep(site_of(plan, node), REASON_POSITION);
         trace(plan, first->value, UP_TO_LAYERS, REASON_POSITION);
@@ -316,7 +345,7 @@ static uint32_t cross(const Plan *plan, Flow *flow, Site *site)
 {
     if (!flow)
         return 0;
-    uint32_t marks = flow->marks & ~(uint32_t)(FIXED | POWER);
+    uint32_t marks = flow->marks & ~(uint32_t)FIXED;
     if (flow->constant &&
         (flow_overflows(plan, flow) || (!flow_is_weight(plan->pass, flow) && flow_vanishes(plan, flow))))
         marks |= LARGE;

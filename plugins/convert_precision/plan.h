@@ -37,6 +37,7 @@ typedef enum Reason {
     REASON_NORM,
     REASON_CONSTANT,
     REASON_LARGE,
+    REASON_FLOOR,
     REASON_CASTS,
 } Reason;
 
@@ -50,8 +51,9 @@ typedef struct Site {
     Reason reason;
     const Flow *culprit;   // for REASON_CONSTANT
     Reading *first, *last; // what it reads
-    uint8_t traced;        // for hazards.c
-    struct Tally *tally;   // for choose.c
+    uint8_t traced;        // for hazards.c, as is the next
+    bool is_in_norm;
+    struct Tally *tally; // for choose.c
 } Site;
 
 // One input of a node, or with no node a value's being the output of a graph.

@@ -44,10 +44,13 @@ static void say_why(const Plan *plan, oh_node node, const Site *site)
         break;
     case REASON_CONSTANT:
         oh_skipped(pass, node, "kept: '%s' spans %g to %g, which does not fit %s", oh_name(pass, site->culprit->value),
-                   site->culprit->extent.least, site->culprit->extent.most, plan->target_name);
+                   site->culprit->extent.least + 0.0, site->culprit->extent.most, plan->target_name);
         break;
     case REASON_LARGE:
         oh_skipped(pass, node, "kept: a constant takes its values out of the range of %s", plan->target_name);
+        break;
+    case REASON_FLOOR:
+        oh_skipped(pass, node, "kept: the floor under a logarithm is too small for %s", plan->target_name);
         break;
     case REASON_CASTS:
         oh_skipped(pass, node, "kept: it only moves data for what else is kept");
@@ -62,7 +65,7 @@ void remark_on_nodes(const Plan *plan)
     oh_pass *pass = plan->pass;
     OH_FOR_EACH_NODE (pass, node, NULL) {
         const Site *site = site_of(plan, node);
-        if (!site || !has_subject(plan, node))
+        if (!site || !(has_subject(plan, node) || site->reason == REASON_UNKNOWN_TYPE))
             continue;
         if (site->choice == CHOICE_KEPT)
             say_why(plan, node, site);

@@ -176,7 +176,8 @@ static void add_node(const Plan *plan, oh_node node)
     oh_pass *pass = plan->pass;
     const Schema *schema = node_schema(pass, node);
     Reason reason = judge_operator(plan, node, schema);
-    bool is_open = plan->target != OH_FLOAT && node_is_in(pass, node, MOVERS);
+    // A user who asks for float32 wants no other operator left in 16 bits, whatever Casts that takes.
+    bool is_open = node_is_in(pass, node, plan->target == OH_FLOAT ? " Cast " : MOVERS);
     Site *site = new_site(plan, reason ? CHOICE_KEPT : is_open ? CHOICE_OPEN : CHOICE_CONVERTED, reason);
     oh_set_tag(pass, node, site);
     for (int32_t index = 0; index < oh_input_count(pass, node); index++) {

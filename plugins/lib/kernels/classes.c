@@ -174,13 +174,15 @@ WHOLE_OPERATIONS(apply_to_naturals, uint64_t, IS_NEVER_NEGATIVE)
 // NOLINTEND(readability-function-size, misc-redundant-expression)
 
 // Folding scales and shifts whole weights with these, so they get the widest vectors.
-VECTOR_INLINE void scale_or_shift_body(Operation operation, const float *a, const float *b, size_t count, float *restrict out)
+VECTOR_INLINE void scale_or_shift_body(Operation operation, const float *a, const float *b, size_t count,
+                                       float *restrict out)
 {
     for (size_t index = 0; index < count; index++)
         out[index] = operation == DO_MUL ? a[index] * b[index] : a[index] + b[index];
 }
 
-VECTOR_KERNEL(scale_or_shift, (Operation operation, const float *a, const float *b, size_t count, float *out), scale_or_shift_body, (operation, a, b, count, out))
+VECTOR_KERNEL(scale_or_shift, (Operation operation, const float *a, const float *b, size_t count, float *out),
+              scale_or_shift_body, (operation, a, b, count, out))
 
 bool class_apply(int32_t class, Operation operation, const void *a, const void *b, size_t count, void *out)
 {
