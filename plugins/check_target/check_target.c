@@ -1,5 +1,7 @@
 // Changes nothing, and fails with all that a back end would refuse: an opset out of its range, an operator that it
-// lacks, a dynamic shape. Where options would mend the model, the error gives them.
+// lacks, a dynamic shape. Where options would mend the model, the error gives them. It also warns of each
+// node that a table says the back end's toolchain would not take.
+#include "objections.h"
 #include "static_shapes.h"
 
 #include "lib/names.h"
@@ -28,12 +30,6 @@ static bool check_opsets(oh_pass *pass, const char **advice)
         passed = false;
     }
     return passed;
-}
-
-static const char *full_operator_name(oh_pass *pass, oh_node node)
-{
-    const char *domain = oh_domain(pass, node);
-    return *domain ? oh_format(pass, "%s.%s", domain, oh_op_type(pass, node)) : oh_op_type(pass, node);
 }
 
 static Names *table_of(oh_pass *pass, const oh_setting *list)
@@ -84,6 +80,18 @@ static void note_unknown_denials(oh_pass *pass)
     }
 }
 
+static bool check_table(oh_pass *pass)
+{
+    const oh_setting *file = oh_param(pass, "table");
+    if (!file && !oh_param_int(pass, "describe"))
+        return true;
+    facts_prepare(pass);
+    if (oh_param_int(pass, "describe"))
+        objections_describe(pass);
+    Table table;
+    return !file || (table_load(pass, file, &table) && objections_check(pass, &table, oh_param_int(pass, "strict")));
+}
+
 static void run(oh_pass *pass)
 {
     const char *opset_flag = NULL, *target = oh_param_string(pass, "target");
@@ -93,6 +101,7 @@ static void run(oh_pass *pass)
     passed &= check_operators(pass);
     if (oh_param_int(pass, "static_shapes"))
         passed &= static_shapes_check(pass, &flags);
+    passed &= check_table(pass);
 
     const char *sizes = flags.size ? ", with your own sizes for the 1s" : "";
     if (opset_flag)
@@ -112,6 +121,8 @@ static void check(oh_pass *pass)
     else if (least && most && least->integer > most->integer)
         oh_fail(pass, "'min_opset' is %lld, above 'max_opset', which is %lld", (long long)least->integer,
                 (long long)most->integer);
+    else if (oh_param(pass, "table"))
+        table_load(pass, oh_param(pass, "table"), &(Table){0});
 }
 
 static const oh_param_info params[] = {
@@ -122,6 +133,9 @@ static const oh_param_info params[] = {
      .help = "operators that must not occur, as in Loop or com.microsoft.Attention"},
     {"allow", OH_PARAM_STRING | OH_PARAM_LIST, "[]", .help = "if not empty, the only operators that may occur"},
     {"static_shapes", OH_PARAM_BOOL, "false", .help = "require every dimension of every tensor to be a number"},
+    {"table", OH_PARAM_PATH, .help = "what the toolchain takes: a file, or the name of an installed one, such as qnn"},
+    {"strict", OH_PARAM_BOOL, "false", .help = "make the table's warnings errors"},
+    {"describe", OH_PARAM_BOOL, "false", .help = "put each node's facts, which a table's rows test, into the report"},
 };
 
 OH_PLUGIN(.name = "check_target", .summary = "Fail if a back end would refuse the model, and say why", .version = "1.0",

@@ -1,43 +1,8 @@
 // Applies the rules of some files until none matches. docs/rules.md has the language, and lib/rules/ the engine.
 #include "describe.h"
+#include "lib/data_files.h"
 #include "lib/names.h"
 #include "lib/rules/syntax.h"
-
-#include <glob.h>
-#include <unistd.h>
-
-static const char suffix[] = ".rules";
-
-static void refuse_name(oh_pass *pass, const oh_setting *file)
-{
-    oh_buffer installed = {0};
-    for (int32_t index = 0; oh_data_folder(pass, index); index++) {
-        glob_t found = {0};
-        glob(oh_format(pass, "%s/*%s", oh_data_folder(pass, index), suffix), 0, NULL, &found);
-        glob(oh_format(pass, "%s/rules/*%s", oh_data_folder(pass, index), suffix), GLOB_APPEND, NULL, &found);
-        for (size_t at = 0; at < found.gl_pathc; at++) {
-            const char *name = strrchr(found.gl_pathv[at], '/') + 1;
-            oh_append_text(pass, &installed, ", ", oh_format(pass, "%.*s", (int)(strlen(name) - strlen(suffix)), name));
-        }
-        globfree(&found);
-    }
-    oh_fail(pass, "there is no rule file '%s'; the installed ones are: %s", file->written, oh_buffer_text(&installed));
-}
-
-// A name with no folder and no dot is an installed file's, so that a stray file of that name changes nothing.
-static const char *find_file(oh_pass *pass, const oh_setting *file)
-{
-    const char *name = file->written, *path = NULL;
-    if (strchr(name, '/'))
-        return file->text;
-    if (!strchr(name, '.'))
-        path = rules_find_installed(pass, oh_format(pass, "%s%s", name, suffix));
-    if (!path)
-        path = access(file->text, F_OK) == 0 ? file->text : *name ? rules_find_installed(pass, name) : NULL;
-    if (!path)
-        refuse_name(pass, file);
-    return path;
-}
 
 static void keep_only(oh_pass *pass, RuleSet *rules, const oh_setting *names)
 {
@@ -66,7 +31,7 @@ static bool load(oh_pass *pass, RuleSet *rules)
 {
     const oh_setting *files = oh_param(pass, "rules");
     for (int32_t index = 0; index < oh_count(files); index++) {
-        const char *path = find_file(pass, files->items[index]);
+        const char *path = data_file_find(pass, files->items[index], "rules", ".rules", "rule file");
         if (!path || !rules_read(pass, rules, path))
             return false;
     }

@@ -32,9 +32,6 @@ bool rules_parse(oh_pass *pass, RuleSet *rules, const char *file, const char *te
 // The same for a file.
 bool rules_read(oh_pass *pass, RuleSet *rules, const char *path);
 
-// The path of a file such as fusions.rules among the pipelines; NULL if there is none.
-const char *rules_find_installed(oh_pass *pass, const char *file);
-
 // Rewrites every graph of the model until no rule matches.
 // Needs: OH_REWRITES_NODES, and OH_CHANGES_OPSET if a right side has an operator of another domain.
 void rules_apply(oh_pass *pass, RuleSet *rules);

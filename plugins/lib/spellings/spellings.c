@@ -2,6 +2,7 @@
 // optional operands that each mix of them would need a rule, or operands that a rule cannot hold.
 #include "spellings.h"
 
+#include "lib/data_files.h"
 #include "lib/rules/replace.h"
 #include "writer.h"
 
@@ -51,7 +52,7 @@ static Rules *installed_rules(oh_pass *pass)
     rules->match.pass = pass;
     rules->match.accept = replace_is_possible;
     oh_remember(pass, file, sizeof file, rules);
-    const char *path = rules_find_installed(pass, file);
+    const char *path = data_file_installed(pass, "rules", file);
     if (path)
         rules_read(pass, &rules->set, path);
     else

@@ -1,0 +1,280 @@
+// Describes a node in a few words, which are coarse enough that what a compiler did to one node holds for others that
+// are described alike. The script that makes the tables gets its facts from here too.
+#include "facts.h"
+
+#include "lib/nodes.h"
+#include "lib/numbers.h"
+
+enum {
+    MOST_ELEMENTS = 256 // of a constant that is read
+};
+
+// Where a value comes from. A node's results come from the last of these that it reads.
+typedef enum Origin {
+    FIXED,
+    UNKNOWN,
+    COMPUTED
+} Origin;
+
+// A tag points to one of these. That of a node with subgraphs says what they read from outside.
+static char origin_tags[COMPUTED + 1], outer_weight_tag;
+
+static Origin origin_of(oh_pass *pass, oh_value value)
+{
+    const char *tag = value ? oh_tag(pass, value) : NULL;
+    return tag ? (Origin)(tag - origin_tags) : FIXED;
+}
+
+static Origin origin_of_inputs(oh_pass *pass, oh_node node)
+{
+    // A random operator, a subgraph or an unknown operator may make data of nothing.
+    Origin origin = node_has_traits(pass, node, SCHEMA_PURE) ? FIXED : node_schema(pass, node) ? COMPUTED : UNKNOWN;
+    for (int32_t index = 0; index < oh_input_count(pass, node); index++) {
+        Origin next = origin_of(pass, oh_input(pass, node, index));
+        origin = next > origin ? next : origin;
+    }
+    return origin;
+}
+
+bool facts_is_fixed(oh_pass *pass, oh_node node)
+{
+    return origin_of_inputs(pass, node) == FIXED;
+}
+
+static void mark_outer_weights(oh_pass *pass, oh_graph graph, oh_node node)
+{
+    for (int32_t index = 0; index < oh_input_count(pass, node); index++) {
+        oh_value input = oh_input(pass, node, index);
+        if (!oh_constant(pass, input))
+            continue;
+        for (oh_graph at = graph; at != oh_graph_of(pass, input) && oh_owner(pass, at); at = oh_graph_of(pass, at))
+            oh_set_tag(pass, oh_owner(pass, at), &outer_weight_tag);
+    }
+}
+
+void facts_prepare(oh_pass *pass)
+{
+    OH_FOR_EACH_GRAPH (pass, graph) {
+        for (int32_t index = 0; index < oh_graph_input_count(pass, graph); index++) {
+            oh_value input = oh_graph_input(pass, graph, index);
+            // Compilers differ on whether an input with a default is a weight.
+            bool is_unknown = oh_function_of(pass, graph) == graph || oh_initializer(pass, input);
+            oh_set_tag(pass, input, &origin_tags[is_unknown ? UNKNOWN : COMPUTED]);
+        }
+        OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
+            bool reads_shape = oh_is_op(pass, node, "Shape") || oh_is_op(pass, node, "Size");
+            Origin origin = reads_shape ? FIXED : oh_callee(pass, node) ? UNKNOWN : origin_of_inputs(pass, node);
+            for (int32_t index = 0; index < oh_output_count(pass, node); index++)
+                if (oh_output(pass, node, index))
+                    oh_set_tag(pass, oh_output(pass, node, index), &origin_tags[origin]);
+            if (oh_owner(pass, graph))
+                mark_outer_weights(pass, graph, node);
+        }
+    }
+}
+
+const char *full_operator_name(oh_pass *pass, oh_node node)
+{
+    const char *domain = oh_domain(pass, node);
+    return *domain ? oh_format(pass, "%s.%s", domain, oh_op_type(pass, node)) : oh_op_type(pass, node);
+}
+
+typedef struct Describer {
+    oh_pass *pass;
+    oh_node node;
+    oh_buffer *facts;
+} Describer;
+
+static void state(Describer *describer, const char *name, const char *aspect, const char *text)
+{
+    oh_append(describer->pass, describer->facts, &(Fact){name, aspect, text, 0}, sizeof(Fact));
+}
+
+static void state_number(Describer *describer, const char *name, const char *aspect, int64_t number)
+{
+    oh_append(describer->pass, describer->facts, &(Fact){name, aspect, NULL, number}, sizeof(Fact));
+}
+
+static const char *kind_of_numbers(int32_t element, const void *data, size_t count)
+{
+    size_t zeros = 0, ones = 0, negatives = 0;
+    for (size_t index = 0; index < count; index++) {
+        double number = number_load(element, data, index);
+        zeros += number == 0;
+        ones += number == 1;
+        negatives += number < 0;
+    }
+    return zeros == count ? "zeros" : ones == count ? "ones" : negatives ? "negative" : "positive";
+}
+
+static void describe_numbers(Describer *describer, const char *name, int32_t element, const void *data, size_t count)
+{
+    state(describer, name, "values", kind_of_numbers(element, data, count));
+    size_t half = count / 2 * element_size(element);
+    if (strcmp(name, "pads") == 0 && half)
+        state(describer, name, "ends", memcmp(data, (const char *)data + half, half) ? "unequal" : "equal");
+}
+
+static void describe_constant(Describer *describer, const char *name, oh_tensor tensor)
+{
+    oh_pass *pass = describer->pass;
+    oh_tensor values, indices;
+    int32_t element = oh_element_of(pass, tensor);
+    if (!element_size(element) || oh_sparse_parts(pass, tensor, &values, &indices))
+        return;
+    uint64_t size = oh_tensor_size(pass, tensor), count = size / element_size(element);
+    if (!count || count > MOST_ELEMENTS)
+        return;
+    double data[MOST_ELEMENTS];
+    oh_read_tensor(pass, tensor, 0, size, data);
+    describe_numbers(describer, name, element, data, count);
+}
+
+// As in float16. The text is made once for each element type.
+static const char *element_name(oh_pass *pass, oh_type type)
+{
+    int32_t element = oh_type_element(pass, type);
+    char *name = oh_recall(pass, &element, sizeof element);
+    if (!name) {
+        const char *text = oh_type_text(pass, type);
+        size_t length = strcspn(text, "[");
+        name = memcpy(oh_alloc(pass, length + 1), text, length);
+        oh_remember(pass, &element, sizeof element, name);
+    }
+    return name;
+}
+
+static void describe_type(Describer *describer, const char *name, oh_value value)
+{
+    oh_pass *pass = describer->pass;
+    oh_type type = oh_type_of(pass, value);
+    int32_t rank = oh_type_rank(pass, type);
+    if (oh_type_kind(pass, type) == OH_TENSOR_TYPE && oh_type_element(pass, type))
+        state(describer, name, "type", element_name(pass, type));
+    if (rank < 0)
+        return;
+    state_number(describer, name, "rank", rank);
+    oh_dim size = oh_dim_product(pass, type, 0, rank);
+    if (oh_is_number(size))
+        state(describer, name, "size", size.number == 0 ? "empty" : size.number == 1 ? "one" : "many");
+}
+
+static void describe_input(Describer *describer, const char *name, oh_value value)
+{
+    oh_pass *pass = describer->pass;
+    if (oh_constant(pass, value)) {
+        state(describer, name, "", "constant");
+        describe_constant(describer, name, oh_constant(pass, value));
+    } else if (origin_of(pass, value) == COMPUTED) {
+        state(describer, name, "", "computed");
+        state(describer, name, "edge", oh_is_graph_input(pass, value) ? "yes" : "no");
+    }
+    if (oh_producer(pass, value))
+        state(describer, name, "from", full_operator_name(pass, oh_producer(pass, value)));
+}
+
+static void describe_output(Describer *describer, const char *name, oh_value value)
+{
+    oh_pass *pass = describer->pass;
+    oh_use use = {0};
+    state(describer, name, "", oh_use_count(pass, value) ? "used" : "unused");
+    state(describer, name, "edge", oh_is_graph_output(pass, value) ? "yes" : "no");
+    if (oh_use_count(pass, value) == 1 && oh_get_uses(pass, value, &use, 1) && use.node)
+        state(describer, name, "to", full_operator_name(pass, use.node));
+}
+
+static void describe_operands(Describer *describer, const Schema *schema, bool are_inputs)
+{
+    oh_pass *pass = describer->pass;
+    int32_t count = (are_inputs ? oh_input_count : oh_output_count)(pass, describer->node);
+    int32_t listed = !schema ? 0 : are_inputs ? schema->input_count : schema->output_count;
+    for (int32_t index = 0; index < count || index < listed; index++) {
+        const SchemaOperand *operand = schema ? (are_inputs ? schema_input : schema_output)(schema, index) : NULL;
+        const char *name = operand ? operand->name : oh_format(pass, are_inputs ? "input%d" : "output%d", index);
+        oh_value value = (are_inputs ? oh_input : oh_output)(pass, describer->node, index);
+        if (value) {
+            (are_inputs ? describe_input : describe_output)(describer, name, value);
+            describe_type(describer, name, value);
+        } else {
+            state(describer, name, "", "absent");
+        }
+    }
+}
+
+static void describe_axis(Describer *describer, int64_t axis)
+{
+    oh_value data = oh_input(describer->pass, describer->node, 0);
+    int32_t rank = data ? oh_rank_of(describer->pass, data) : -1;
+    if (axis == -1 || (rank > 0 && axis == rank - 1))
+        state(describer, "axis", "place", "last");
+    else if (rank > 0)
+        state(describer, "axis", "place", axis == 0 || axis == -rank ? "first" : "inner");
+}
+
+static const char *joined_strings(oh_pass *pass, const oh_attribute *attribute)
+{
+    oh_buffer text = {0};
+    for (const oh_bytes *item = attribute->items; item < (const oh_bytes *)attribute->items + attribute->count; item++)
+        oh_append_text(pass, &text, ",", oh_format(pass, "%.*s", (int)item->size, (const char *)item->data));
+    return oh_buffer_text(&text);
+}
+
+static void describe_attribute(Describer *describer, const oh_attribute *attribute, const SchemaAttribute *known)
+{
+    oh_pass *pass = describer->pass;
+    const char *name = attribute->name;
+    if (attribute->reference || !attribute->count)
+        return;
+    if (attribute->kind == OH_ATTRIBUTE_INT) {
+        state_number(describer, name, "", *(const int64_t *)attribute->items);
+        if (strcmp(name, "axis") == 0)
+            describe_axis(describer, *(const int64_t *)attribute->items);
+    } else if (attribute->kind == OH_ATTRIBUTE_STRING || attribute->kind == OH_ATTRIBUTE_STRINGS) {
+        state(describer, name, "", joined_strings(pass, attribute));
+    } else if (attribute->kind == OH_ATTRIBUTE_GRAPH) {
+        state(describer, "weights", "", oh_tag(pass, describer->node) ? "outer" : "own");
+    } else {
+        bool is_default = attribute->kind == OH_ATTRIBUTE_FLOAT && known && known->has_default &&
+                          known->fallback.kind == OH_ATTRIBUTE_FLOAT &&
+                          *(const float *)attribute->items == *(const float *)known->fallback.items;
+        state(describer, name, "", is_default ? "default" : "given");
+        if (attribute->kind == OH_ATTRIBUTE_INTS)
+            describe_numbers(describer, name, OH_INT64, attribute->items, (size_t)attribute->count);
+    }
+}
+
+static void describe_attributes(Describer *describer, const Schema *schema)
+{
+    oh_pass *pass = describer->pass;
+    oh_node node = describer->node;
+    for (int32_t index = 0; oh_attribute_name(pass, node, index); index++) {
+        oh_attribute attribute = oh_get_attribute(pass, node, oh_attribute_name(pass, node, index));
+        if (attribute.name)
+            describe_attribute(describer, &attribute, schema ? schema_attribute(schema, attribute.name) : NULL);
+    }
+    for (int32_t index = 0; schema && index < schema->attribute_count; index++) {
+        const SchemaAttribute *known = &schema->attributes[index];
+        if (oh_has_attribute(pass, node, known->fallback.name))
+            continue;
+        if (known->has_default)
+            describe_attribute(describer, &known->fallback, known);
+        else
+            state(describer, known->fallback.name, "", "absent");
+    }
+}
+
+const Fact *facts_of(oh_pass *pass, oh_node node, oh_buffer *memory)
+{
+    Describer describer = {pass, node, memory};
+    memory->size = 0;
+    const Schema *schema = node_schema(pass, node);
+    if (schema)
+        state_number(&describer, "version", "", schema->since);
+    if (facts_is_fixed(pass, node))
+        state(&describer, "operands", "", "fixed");
+    describe_operands(&describer, schema, true);
+    describe_operands(&describer, schema, false);
+    describe_attributes(&describer, schema);
+    state(&describer, NULL, NULL, NULL);
+    return memory->data;
+}
