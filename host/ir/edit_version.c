@@ -55,5 +55,5 @@ void graph_set_opset(Graph *graph, Name *domain, int32_t version)
     model_require_ir_version(model, ir_version_for_opset(domain, version));
     model->edit_count++;
     model->opset_edited = true;
-    model->default_opset_raised |= is_default && !graph->function && version > before;
+    model->default_opset_raised |= is_default && !graph->function && before && version > before;
 }
