@@ -120,8 +120,10 @@ static void tell_of_unread(oh_pass *pass, Ends inputs)
 static void run(oh_pass *pass)
 {
     const oh_setting *names = oh_param(pass, "outputs");
-    if (!oh_count(names) && !oh_count(oh_param(pass, "inputs")))
+    if (!oh_count(names) && !oh_count(oh_param(pass, "inputs"))) {
+        oh_note(pass, "the part is the whole model; name its ends with --set extract.inputs=A or extract.outputs=B");
         return;
+    }
     oh_graph graph = oh_main_graph(pass);
     oh_buffer list = find_ends(pass, names, false);
     for (int32_t index = 0; !oh_count(names) && index < oh_graph_output_count(pass, graph); index++)

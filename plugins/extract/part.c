@@ -3,9 +3,7 @@
 // finds where what follows the part's inputs meets what does not.
 #include "part.h"
 
-enum {
-    MOST_LISTED = 100
-};
+#include <ctype.h>
 
 Marks *marks_of(oh_pass *pass, oh_object object)
 {
@@ -52,37 +50,71 @@ static bool mark_needed(oh_pass *pass, Ends outputs)
     return is_whole;
 }
 
-typedef struct Listing {
-    oh_buffer text;
-    size_t count;
-} Listing;
-
-static void list_name(oh_pass *pass, Listing *listing, oh_value value)
+// Whether neither a shell nor --set gives any of its characters a meaning.
+static bool is_plain(const char *name)
 {
-    if (listing->count++ <= MOST_LISTED)
-        oh_append_text(pass, &listing->text, ",", listing->count <= MOST_LISTED ? oh_name(pass, value) : "...");
+    while (*name && (isalnum((unsigned char)*name) || strchr("_./:-", *name)))
+        name++;
+    return !*name;
 }
 
-static void report_stranded(oh_pass *pass, oh_node reader, oh_value value, Listing *stranded)
+// A flag that can be pasted into a shell: a,b if it can be, else JSON in single quotes. JSON can spell a quote without
+// one.
+static const char *flag_to_add(oh_pass *pass, const oh_buffer *list)
+{
+    const oh_value *values = (const oh_value *)list->data;
+    size_t count = list->size / sizeof(oh_value);
+    bool are_plain = true;
+    for (size_t index = 0; index < count; index++)
+        are_plain &= is_plain(oh_name(pass, values[index]));
+    oh_buffer text = {0};
+    for (size_t index = 0; index < count; index++) {
+        const char *name = oh_name(pass, values[index]);
+        oh_append_text(pass, &text, ",", "");
+        for (const char *at = are_plain ? name : oh_json_string(pass, name); *at; at++)
+            oh_append(pass, &text, *at == '\'' ? "\\u0027" : at, *at == '\'' ? strlen("\\u0027") : 1);
+    }
+    return oh_format(pass, "--set extract.inputs+=%s%s%s", are_plain ? "" : "'[", oh_buffer_text(&text),
+                     are_plain ? "" : "]'");
+}
+
+static void report_stranded(oh_pass *pass, oh_node reader, oh_value value, oh_buffer *stranded)
 {
     Marks *marks = marks_of(pass, value);
     if (!marks->lacks || marks->follows_input || marks->is_reported)
         return;
     marks->is_reported = true;
-    const char *name = oh_name(pass, value);
-    if (marks->lacks == value)
-        oh_problem(pass, reader, "'%s' has no source: it is an input of the model that 'inputs' leaves out", name);
-    else
-        oh_problem(pass, reader, "'%s' has no source: it is computed from the model's input '%s'", name,
-                   oh_name(pass, marks->lacks));
-    // An output is of no use as an input.
-    oh_value cure = reader ? value : marks->lacks;
-    if (cure == value || !marks_of(pass, cure)->is_reported)
-        list_name(pass, stranded, cure);
-    marks_of(pass, cure)->is_reported = true;
+    const char *cause = marks->lacks == value ? "it is an input of the model that 'inputs' leaves out"
+                                              : oh_format(pass, "it is computed from the model's input '%s'",
+                                                          oh_name(pass, marks->lacks));
+    oh_problem(pass, reader, "'%s' has no source: %s%s", oh_name(pass, value), cause,
+               reader ? "" : "; to do without this output, name the others in 'outputs'");
+    if (reader) {
+        marks->is_supplied = true;
+        oh_push(pass, stranded, value);
+    }
 }
 
-static void follow_node(oh_pass *pass, oh_node node, oh_buffer *stack, Listing *stranded)
+// An output is of no use as an input, so for one that follows no input of the part the cure is the model's own.
+static void supply_output(oh_pass *pass, oh_value output, oh_buffer *stack, oh_buffer *stranded)
+{
+    oh_push(pass, stack, output);
+    for (oh_value value; (value = next_operand(pass, stack));) {
+        Marks *marks = marks_of(pass, value);
+        if (!marks->lacks || marks->follows_input || marks->is_supplied)
+            continue;
+        marks->is_supplied = true;
+        oh_node node = oh_producer(pass, value);
+        if (!node) {
+            oh_push(pass, stranded, value);
+        } else if (!marks_of(pass, node)->is_supplied) {
+            marks_of(pass, node)->is_supplied = true;
+            oh_push_operands(pass, stack, node);
+        }
+    }
+}
+
+static void follow_node(oh_pass *pass, oh_node node, oh_buffer *stack, oh_buffer *stranded)
 {
     bool follows_input = false;
     oh_value lacks = NULL;
@@ -93,8 +125,12 @@ static void follow_node(oh_pass *pass, oh_node node, oh_buffer *stack, Listing *
     }
     if (follows_input)
         oh_push_operands(pass, stack, node);
-    for (oh_value value; (value = next_operand(pass, stack));)
-        report_stranded(pass, node, value, stranded);
+    // From the bottom, so that the inputs to add come in the node's order.
+    const oh_value *operands = (const oh_value *)stack->data;
+    for (size_t index = 0; index < stack->size / sizeof(oh_value); index++)
+        if (operands[index])
+            report_stranded(pass, node, operands[index], stranded);
+    stack->size = 0;
     for (int32_t index = 0; index < oh_output_count(pass, node); index++) {
         Marks *marks = oh_output(pass, node, index) ? marks_of(pass, oh_output(pass, node, index)) : NULL;
         if (marks && !marks->is_input) {
@@ -104,27 +140,33 @@ static void follow_node(oh_pass *pass, oh_node node, oh_buffer *stack, Listing *
     }
 }
 
+static bool are_all_inputs(oh_pass *pass, const oh_buffer *list)
+{
+    for (size_t index = 0; index < list->size / sizeof(oh_value); index++)
+        if (!oh_is_graph_input(pass, ((const oh_value *)list->data)[index]))
+            return false;
+    return true;
+}
+
 void part_trace(oh_pass *pass, Ends outputs)
 {
     if (mark_needed(pass, outputs))
         return;
     oh_graph graph = oh_main_graph(pass);
-    Listing stranded = {0}, lacking = {0};
-    oh_buffer stack = {0};
+    oh_buffer stranded = {0}, lacking = {0}, stack = {0};
     OH_FOR_EACH_NODE_IN (pass, graph, node, NULL)
         if (marks_of(pass, node)->is_needed)
             follow_node(pass, node, &stack, &stranded);
-    for (int32_t index = 0; index < outputs.count; index++)
+    for (int32_t index = 0; index < outputs.count; index++) {
         report_stranded(pass, NULL, outputs.values[index], &stranded);
+        supply_output(pass, outputs.values[index], &stack, &stranded);
+    }
     for (int32_t index = 0; index < oh_graph_input_count(pass, graph); index++)
         if (marks_of(pass, oh_graph_input(pass, graph, index))->lacks)
-            list_name(pass, &lacking, oh_graph_input(pass, graph, index));
-    const char *nearest = oh_buffer_text(&stranded.text), *furthest = oh_buffer_text(&lacking.text);
-    if (strcmp(nearest, furthest) == 0)
-        oh_fail(pass, "the part needs more inputs: add --set extract.inputs+=%s", nearest);
+            oh_push(pass, &lacking, oh_graph_input(pass, graph, index));
+    const char *nearest = flag_to_add(pass, &stranded), *furthest = flag_to_add(pass, &lacking);
+    if (are_all_inputs(pass, &stranded))
+        oh_fail(pass, "the part needs more inputs: add %s", nearest);
     else
-        oh_fail(pass,
-                "the part needs more inputs: add --set extract.inputs+=%s\n  or, to compute those within it, --set "
-                "extract.inputs+=%s",
-                nearest, furthest);
+        oh_fail(pass, "the part needs more inputs: add %s\n  or, to compute those within it, %s", nearest, furthest);
 }

@@ -11,10 +11,11 @@ typedef struct Marks {
     bool is_input, is_output; // of the part
     bool is_needed;           // for the part's outputs
     bool follows_input;       // it is computed from an input of the part
-    bool is_reported;
-    bool is_replaced;     // by a new input
-    oh_value lacks;       // an input of the model that it is computed from, and that the part does not have
-    oh_value replacement; // the new input that stands for it
+    bool is_reported;         // as having no source
+    bool is_supplied;         // by the inputs that the error says to add
+    bool is_replaced;         // by a new input
+    oh_value lacks;           // an input of the model that it is computed from, and that the part does not have
+    oh_value replacement;     // the new input that stands for it
 } Marks;
 
 Marks *marks_of(oh_pass *pass, oh_object object);

@@ -1,10 +1,12 @@
 """A part, fed what the whole computes at its inputs, gives what the whole does at its outputs."""
 
 import itertools
+import shlex
 
 import numpy as np
 import onnx
 import pytest
+from onnx import TensorProto, helper
 
 from harness import evaluate, op_counts, parse, random_feeds, shape_of, weight
 
@@ -78,3 +80,36 @@ def test_annotated_tensor_is_not_cut_away(host):
     before = whole()
     before.graph.quantization_annotation.add(tensor_name="a")
     host.run(before, cut(["b", "flag"], ["y"])).failed(1, "'a' cannot be cut away")
+
+
+def test_flag_in_the_error_mends_the_cut_whatever_the_names(host):
+    names = ["dense/BiasAdd;dense/MatMul", "it's, $(x)", "[\x1b\n", *(f"past.{index}" for index in range(300))]
+    nodes = [
+        helper.make_node("Neg", ["x"], ["start"]),
+        helper.make_node("Sum", ["start", *names], ["y"]),
+        helper.make_node("Add", ["p", "q"], ["apart"]),
+    ]
+    inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [2]) for name in ["x", "p", "q", *names]]
+    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [2]) for name in ["y", "apart"]]
+    graph = helper.make_graph(nodes, "g", inputs, outputs)
+    before = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)])
+    flags = shlex.split(host.run(before, cut(["start"], [])).stderr.splitlines()[0].split(": add ")[1])
+    kept = [value.name for value in host.run(before, cut(["start"], []), *flags).succeeded().graph.input]
+    assert kept[:-2] == ["start", *names]
+    assert sorted(kept[-2:]) == ["p", "q"]
+
+
+def test_part_of_a_huge_model_shares_its_data_file(host):
+    before = parse("g (float[n,65536] x) => (float[n,65536] y) { h = Relu(x)  y = MatMul(h, w) }")
+    tensor = before.graph.initializer.add(name="w", data_type=TensorProto.FLOAT, dims=[65536, 65536])
+    tensor.data_location = TensorProto.EXTERNAL
+    tensor.external_data.add(key="location", value="whole.data")
+    (host.folder / "whole.onnx").write_bytes(before.SerializeToString())
+    with (host.folder / "whole.data").open("wb") as file:
+        file.truncate(16 << 30)
+    flags = ["--passes=extract", "--set=extract.inputs=h", "--external-data=reuse", "--info"]
+    outcome = host.call("whole.onnx", *flags, "-o", "part.onnx")
+    (host.folder / "whole.data").unlink()
+    assert b"16.0 GiB" in outcome.stdout, outcome.stderr
+    part = onnx.load(host.folder / "part.onnx", load_external_data=False)
+    assert (op_counts(part), part.graph.initializer[0].external_data[0].value) == ({"MatMul": 1}, "whole.data")
