@@ -60,10 +60,15 @@ static bool read_model(Job *job, Error *error)
     return destinations_check(job, error);
 }
 
+// Otherwise the model is written as it was read.
+static bool result_needs_inference(const Job *job)
+{
+    return job->pipeline.steps.count || job->request->print || job->request->value_info == VALUE_INFO_INFER;
+}
+
 static bool start_inference(Job *job, Error *error)
 {
-    if (!job->pipeline.steps.count && !job->request->print && !job->request->info &&
-        job->request->value_info != VALUE_INFO_INFER)
+    if (!result_needs_inference(job) && !job->request->info)
         return true;
     double start = clock_now();
     job->shapes = shape_new(job->model);
@@ -87,8 +92,9 @@ static bool finish_model(Job *job, Error *error)
     if (job->shapes) {
         shape_settle(job->shapes);
         shape_warn_of_branches(job->shapes);
-        shape_update_outputs(job->shapes,
-                             job->request->value_info != VALUE_INFO_INFER && !(effects & OH_CHANGES_INTERFACE));
+        if (result_needs_inference(job))
+            shape_update_outputs(job->shapes,
+                                 job->request->value_info != VALUE_INFO_INFER && !(effects & OH_CHANGES_INTERFACE));
     }
     job->infer_seconds += clock_now() - start;
     if (job->request->report || job->request->info)

@@ -129,6 +129,42 @@ def test_closing_flags_make_every_input_static(host, shapes):
     assert lines[-1] == "No input has a dimension to fix."
 
 
+def is_mended_by_its_flags(host, model, *flags):
+    lines, _ = describe(host, model, *flags)
+    lines, _ = describe(host, model, *flags, *closing_flags(lines))
+    return lines[-1] == "No input has a dimension to fix."
+
+
+def test_closing_flags_keep_the_sizes_of_a_pipeline_file(host):
+    (host.folder / "p.json").write_text('{"passes": [{"pass": "set_shapes", "params": {"dims": {"k": 3}}}]}')
+    assert is_mended_by_its_flags(host, model_with_inputs({"x": ["n", "k"]}), "--pipeline", "p.json")
+
+
+def test_closing_flags_reach_into_sequences_and_agree_with_defaults(host):
+    text = "g (seq(float[n,4]) s, float[k] x, float[k] w) => (float[k] y) { y = Add(x, w) }"
+    model = parse(text, w=weight(3))
+    assert closing_flags(describe(host, model)[0]) == ["--set", "set_shapes.dims=n=1,k=3"]
+    assert is_mended_by_its_flags(host, model, "--passes", "set_shapes")
+
+
+def test_verbose_lists_the_flags_that_have_no_room(host):
+    model = model_with_inputs({f"cache.{index}": [None, 8] for index in range(300)})
+    assert "add -v" in "".join(describe(host, model)[0])
+    assert is_mended_by_its_flags(host, model, "-v", "--passes", "set_shapes")
+
+
+def test_flags_for_a_new_input_are_for_a_second_command(host):
+    lines, _ = describe(host, layer(), "--passes", "set_inputs", "--set", "set_inputs.rename=ids=new", "-o", "out.onnx")
+    assert "on the result" in lines[-3]
+    outcome = host.call("--info", "out.onnx", "--passes", "set_shapes", *closing_flags(lines))
+    assert outcome.stdout.endswith(b"No input has a dimension to fix.\n")
+
+
+def test_info_alone_writes_the_model_as_it_was(host):
+    describe(host, parse("g (float[2] x) => (y) { y = Relu(x) }"), "-o", "out.onnx")
+    assert (host.folder / "out.onnx").read_bytes() == host.call("in.onnx").stdout
+
+
 def test_example_lengths_of_a_decoder_add_up(host):
     model = model_with_inputs({"ids": [1, "new"], "mask": [1, "total_length"], "key": [1, 2, "past_length", 8]})
     sizes = describe(host, model)[1]["info"]["before"]["set_shapes"]["dims"]

@@ -72,22 +72,42 @@ static bool is_derived(const Map *sizes, const Name *name)
     return names && strpbrk(name->text, "+*");
 }
 
-static bool is_to_fix(const Listed *input)
+// A name also fixes the tensors that a sequence, an optional or a map holds.
+static const Type *innermost(const Type *type)
 {
-    return input->type && input->type->kind == TYPE_TENSOR && !input->has_default;
+    while (type && type->inner)
+        type = type->inner;
+    return type;
+}
+
+// A default decides the size of a name that its input shares with others.
+static void learn_from_defaults(const Survey *survey, Map *decided)
+{
+    for (size_t index = 0; index < survey->inputs.count; index++) {
+        const Listed *input = &survey->inputs.items[index];
+        for (int32_t axis = 0; axis < type_rank(input->type) && axis < type_rank(input->default_type); axis++) {
+            const Name *name = name_of_dim(input->type->dims[axis]);
+            if (name)
+                *map_slot(decided, name->text, name->size) = (void *)&input->default_type->dims[axis].number;
+        }
+    }
 }
 
 static void find_names(const Survey *survey, Map *sizes, Fixes *fixes)
 {
     VECTOR(const Name *) names = {0};
+    Map decided = {0};
+    learn_from_defaults(survey, &decided);
     bool is_decoder = has_cache(survey);
     for (size_t index = 0; index < survey->inputs.count; index++) {
         const Listed *input = &survey->inputs.items[index];
-        for (int32_t axis = 0; is_to_fix(input) && axis < input->type->rank; axis++) {
-            const Name *name = name_of_dim(input->type->dims[axis]);
+        const Type *type = innermost(input->type);
+        for (int32_t axis = 0; !input->default_type && axis < type_rank(type); axis++) {
+            const Name *name = name_of_dim(type->dims[axis]);
             if (!name || map_get(sizes, name->text, name->size))
                 continue;
-            int64_t size = is_decoder ? example_for_decoder(name) : example_size(input->type, axis);
+            const int64_t *of_default = map_get(&decided, name->text, name->size);
+            int64_t size = of_default ? *of_default : is_decoder ? example_for_decoder(name) : example_size(type, axis);
             *map_slot(sizes, name->text, name->size) = arena_copy(&sizes->arena, &size, sizeof size);
             VECTOR_PUSH(&names, name);
         }
@@ -100,6 +120,7 @@ static void find_names(const Survey *survey, Map *sizes, Fixes *fixes)
         VECTOR_PUSH(fixes, fix);
     }
     VECTOR_FREE(&names);
+    map_free(&decided);
 }
 
 static void find_shape(const Listed *input, const Map *sizes, Fixes *fixes)
@@ -128,9 +149,11 @@ Fixes fixing_find(const Survey *survey)
     Fixes fixes = {0};
     Map sizes = {0};
     find_names(survey, &sizes, &fixes);
-    for (size_t index = 0; index < survey->inputs.count; index++)
-        if (is_to_fix(&survey->inputs.items[index]))
-            find_shape(&survey->inputs.items[index], &sizes, &fixes);
+    for (size_t index = 0; index < survey->inputs.count; index++) {
+        const Listed *input = &survey->inputs.items[index];
+        if (input->type && input->type->kind == TYPE_TENSOR && !input->default_type)
+            find_shape(input, &sizes, &fixes);
+    }
     map_free(&sizes);
     return fixes;
 }
@@ -193,38 +216,72 @@ static size_t make_flag(Text *line, const Fixes *fixes, size_t first, bool adds,
     return index;
 }
 
-void fixing_append_flags(Text *text, const Survey *survey, bool adds, size_t width)
+// Returns how many of the fixes it had room for.
+static size_t append_lines(Text *flags, const Fixes *fixes, bool adds, size_t most_lines, size_t width)
 {
-    Fixes fixes = fixing_find(survey);
-    Text flags = {0}, line = {0};
+    Text line = {0};
     size_t shown = 0;
     bool is_set[2] = {adds, adds};
-    for (size_t index = 0, lines = 0, next; index < fixes.count && lines < MOST_LINES; index = next) {
-        bool *kind_is_set = &is_set[fixes.items[index].is_shape];
+    for (size_t index = 0, lines = 0, next; index < fixes->count && lines < most_lines; index = next) {
+        bool *kind_is_set = &is_set[fixes->items[index].is_shape];
         text_clear(&line);
-        next = make_flag(&line, &fixes, index, *kind_is_set, width - 2);
+        next = make_flag(&line, fixes, index, *kind_is_set, width - 2);
         // A flag that is cut short is of no use, so a long one takes the room of several.
         size_t needed = 1 + (line.size + sizeof "   \\" - 2) / width;
-        if (lines + needed > MOST_LINES)
+        if (lines + needed > most_lines)
             continue;
-        text_append_string(&flags, lines ? " \\\n  " : "  ");
-        text_append(&flags, line.data, line.size);
+        text_append_string(flags, lines ? " \\\n  " : "  ");
+        text_append(flags, line.data, line.size);
         *kind_is_set = true;
         lines += needed;
         shown += next - index;
     }
-    if (!fixes.count)
-        text_append_string(text, "No input has a dimension to fix.");
-    else if (shown == fixes.count)
-        text_append_string(
-            text, "To fix the dynamic dimensions, put your sizes in this, with a pipeline or --passes set_shapes:\n");
-    else
-        text_format(text,
-                    "To fix the dynamic dimensions, put your sizes in this and in %zu more that --report lists:\n",
-                    fixes.count - shown);
-    text_append_string(text, text_string(&flags));
-    text_append_string(text, "\n");
     text_free(&line);
+    return shown;
+}
+
+// Whether a model has each input and dimension that the fixes name.
+static bool has_names(const Survey *survey, const Fixes *fixes)
+{
+    Map dims = {0}, inputs = {0};
+    for (size_t index = 0; index < survey->inputs.count; index++) {
+        const Listed *input = &survey->inputs.items[index];
+        const Type *type = innermost(input->type);
+        *map_slot(&inputs, input->name->text, input->name->size) = &inputs;
+        for (int32_t axis = 0; axis < type_rank(type); axis++) {
+            const Name *name = name_of_dim(type->dims[axis]);
+            if (name)
+                *map_slot(&dims, name->text, name->size) = &dims;
+        }
+    }
+    bool has_all = true;
+    for (size_t index = 0; has_all && index < fixes->count; index++) {
+        const Fix *fix = &fixes->items[index];
+        has_all = map_get(fix->is_shape ? &inputs : &dims, fix->name->text, fix->name->size) != NULL;
+    }
+    map_free(&dims);
+    map_free(&inputs);
+    return has_all;
+}
+
+// After passes the flags are added to the same command, unless they name what only its result has.
+void fixing_append_flags(Text *text, const Survey *before, const Survey *after, bool lists_all, size_t width)
+{
+    Fixes fixes = fixing_find(after ? after : before);
+    bool is_for_result = after && !has_names(before, &fixes);
+    Text flags = {0};
+    size_t shown = append_lines(&flags, &fixes, after && !is_for_result, lists_all ? SIZE_MAX : MOST_LINES, width);
+    if (shown < fixes.count)
+        text_format(text, "There are %zu sizes to give. This has room for %zu; add -v to see them all.\n", fixes.count,
+                    shown);
+    if (!fixes.count)
+        text_append_string(text, "No input has a dimension to fix.\n");
+    else if (shown)
+        text_format(text, "To fix the dynamic dimensions, put your sizes in this, %s:\n",
+                    is_for_result ? "with --passes set_shapes on the result"
+                                  : "with a pipeline or --passes set_shapes");
+    text_append_string(text, text_string(&flags));
+    text_append_string(text, shown ? "\n" : "");
     text_free(&flags);
     fixing_free(&fixes);
 }

@@ -19,7 +19,8 @@ void fixing_free(Fixes *fixes);
 // Appends it as a member of a JSON object.
 void fixing_append_json(Text *json, const Fix *fix);
 
-// Appends the last lines of --info: the flags, ready for a shell. With `adds` they keep what earlier flags have set.
-void fixing_append_flags(Text *text, const Survey *survey, bool adds, size_t width);
+// Appends the last lines of --info: the flags, ready for a shell. `after` is NULL if there were no passes. Without
+// `lists_all` they take a few lines at most.
+void fixing_append_flags(Text *text, const Survey *before, const Survey *after, bool lists_all, size_t width);
 
 #endif

@@ -66,7 +66,7 @@ static bool add_tensors(Column *column, const Listed *first, size_t count, size_
     if (count > 1)
         text_format(&name, " and %zu more", count - 1);
     type_format(&type, first->type);
-    text_append_string(&type, first->has_default ? ", optional" : "");
+    text_append_string(&type, first->default_type ? ", optional" : "");
     bool wraps = column_width_of(text_string(&name)) + 2 + column_width_of(text_string(&type)) > column->width;
     bool fits = column->count + 1 + wraps <= most_lines;
     if (fits) {
@@ -88,9 +88,9 @@ static void fill_listing(Column *column, const Listing *listing)
         for (size_t index = 0, count; has_room && index < listing->count; index += count) {
             const Listed *first = &listing->items[index];
             for (count = 1; index + count < listing->count; count++)
-                if (first[count].type != first->type || first[count].has_default != first->has_default)
+                if (first[count].type != first->type || !first[count].default_type != !first->default_type)
                     break;
-            if (first->has_default != has_default)
+            if ((first->default_type != NULL) != has_default)
                 continue;
             count = listing->count > COLUMN_MOST_LINES && count > 3 ? count : 1;
             has_room = add_tensors(column, first, count, COLUMN_MOST_LINES - (shown + count < listing->count));
@@ -262,14 +262,6 @@ static void fill_operators(Column *column, const Tallies *tallies, size_t side)
     }
 }
 
-static bool has_set_shapes(const Request *request)
-{
-    for (size_t index = 0; index < request->settings.count; index++)
-        if (strncmp(request->settings.items[index], "set_shapes.", strlen("set_shapes.")) == 0)
-            return true;
-    return false;
-}
-
 bool screen_show(const Job *job, Error *error)
 {
     static const struct {
@@ -300,6 +292,7 @@ bool screen_show(const Job *job, Error *error)
     }
     VECTOR_FREE(&tallies);
     text_append_string(&screen, "\n");
-    fixing_append_flags(&screen, surveys[count - 1], has_set_shapes(job->request), LABEL_WIDTH + ONE_COLUMN);
+    fixing_append_flags(&screen, job->survey_before, job->survey_after, job->request->verbose,
+                        LABEL_WIDTH + ONE_COLUMN);
     return console_output(&screen, error);
 }

@@ -27,7 +27,8 @@ static void note_interface(Survey *survey, const Graph *graph)
 {
     for (size_t index = 0; index < graph->inputs.count; index++) {
         const ValueInfo *info = graph->inputs.items[index];
-        VECTOR_PUSH(&survey->inputs, (Listed){info->value->name, info->type, info->value->initializer != NULL, 0});
+        const Tensor *fallback = info->value->initializer;
+        VECTOR_PUSH(&survey->inputs, (Listed){info->value->name, info->type, fallback ? fallback->type : NULL, 0});
     }
     for (size_t index = 0; index < graph->outputs.count; index++) {
         const Output *output = graph->outputs.items[index];

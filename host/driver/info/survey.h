@@ -12,8 +12,8 @@ enum {
 typedef struct Listed {
     const Name *name;
     const Type *type;
-    bool has_default; // of an input
-    uint64_t bytes;   // of a weight
+    const Type *default_type; // of an input that has a default
+    uint64_t bytes;           // of a weight
 } Listed;
 
 typedef VECTOR(Listed) Listing;

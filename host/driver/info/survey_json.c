@@ -39,7 +39,7 @@ static void append_listing(Text *json, const Survey *survey, const char *key, co
         append_text(json, ", \"type\": ", text_string(&type));
         append_shape(json, item->type);
         if (listing == &survey->inputs)
-            text_format(json, ", \"has_default\": %s", item->has_default ? "true" : "false");
+            text_format(json, ", \"has_default\": %s", item->default_type ? "true" : "false");
         if (listing == &survey->largest)
             text_format(json, ", \"bytes\": %" PRIu64, item->bytes);
         text_append_string(json, "}");
