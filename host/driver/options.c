@@ -95,6 +95,14 @@ static bool read_seconds(const char *name, const char *value, double *seconds, E
     return true;
 }
 
+// One of them is often the rest of a --set that had a space in it.
+static const char *cure_for_two_models(const Request *request, const char *second)
+{
+    return request->settings.count && (strchr(request->input, '=') || strchr(second, '='))
+               ? "; --set takes one word, with commas between its items: PASS.PARAM=a=1,b=2"
+               : "; name the result with -o";
+}
+
 static bool store(const Flag *flag, const char *name, const char *value, Request *request, Error *error)
 {
     void *field = (char *)request + flag->field;
@@ -117,7 +125,7 @@ static bool store(const Flag *flag, const char *name, const char *value, Request
     const char **text = (const char **)field;
     if (*text && flag->kind == ONCE)
         return FAIL(error, STATUS_USAGE, "%s is given twice: '%s' and '%s'%s", name, *text, value,
-                    flag->field == FIELD(input) ? "; name the result with -o" : "");
+                    flag->field == FIELD(input) ? cure_for_two_models(request, value) : "");
     *text = value ? value : "";
     return true;
 }

@@ -219,6 +219,8 @@ static char *trim(char *text)
 static bool add_entry(Reader *reader, json_t *map, int32_t type, char *entry, const Place *place)
 {
     char *equals = strchr(entry, '=');
+    if (!equals && strchr(entry, ':'))
+        return FAIL_AT(place, reader->error, "expected KEY=VALUE, found '%s'; a key ends with '=', not ':'", entry);
     if (!equals)
         return FAIL_AT(place, reader->error, "expected KEY=VALUE, found '%s'; write a map as a=1,b=2 or as JSON",
                        entry);
@@ -286,6 +288,8 @@ const oh_setting *params_read_flag(Arena *arena, const oh_pass_info *pass, const
         value->key = param->name;
     else if (param->type & OH_PARAM_MAP && param->help)
         text_format(&error->message, "\n  %s: %s", param->name, param->help);
+    else if (param->type == (OH_PARAM_STRING | OH_PARAM_LIST))
+        text_format(&error->message, "\n  write a list as a,b or as JSON");
     return value;
 }
 

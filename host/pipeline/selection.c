@@ -86,8 +86,10 @@ static size_t precedence_of(const Step *step)
 Step *selection_find_one(const Pipeline *pipeline, const char *flag, const char *word, Error *error)
 {
     Selection selection;
-    if (!selection_find(pipeline, flag, word, &selection, error))
+    if (!selection_find(pipeline, flag, word, &selection, error)) {
+        text_format(&error->message, "\n  a pass runs only if --passes names it, or the file given to --pipeline does");
         return NULL;
+    }
     Step *found = NULL;
     size_t count = 0;
     bool is_tied = false;

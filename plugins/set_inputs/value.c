@@ -100,6 +100,11 @@ static Given read_string(oh_pass *pass, const char *name, oh_type type, const ch
     return (Given){0};
 }
 
+static bool looks_like_shape(const char *text)
+{
+    return strchr(text, 'x') && !text[strspn(text, "0123456789x?")];
+}
+
 Given value_read(oh_pass *pass, const char *name, const char *text, oh_type type)
 {
     int32_t element = oh_type_kind(pass, type) == OH_TENSOR_TYPE ? oh_type_element(pass, type) : 0;
@@ -107,7 +112,10 @@ Given value_read(oh_pass *pass, const char *name, const char *text, oh_type type
     Literal literal = {.count = 1};
     const char *mistake = element == OH_STRING ? NULL : literal_parse(pass, text, &literal);
     Shape shape = {0};
-    if (element != OH_STRING && !element_size(element))
+    if (element != OH_STRING && looks_like_shape(text))
+        oh_fail(pass, "'%s' is no value for the input '%s'; if it is a shape, use --set set_shapes.inputs=%s=%s", text,
+                name, name, text);
+    else if (element != OH_STRING && !element_size(element))
         oh_fail(pass,
                 "the input '%s' is %s; only a tensor of bool, strings, integers of 8 bits or more, or floats of 16 or "
                 "more can be given a value",

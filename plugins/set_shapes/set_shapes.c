@@ -216,7 +216,10 @@ static void check_shape(oh_pass *pass, const oh_setting *entry)
     if (typed_parse(entry->text, &shape))
         return;
     const char *meant = typed_respell(pass, entry->text);
-    if (meant)
+    if (strchr(entry->text, '='))
+        oh_fail(pass, "'%s' is no shape for the input '%s': put a comma between inputs, as in a=1x16,b=1x8",
+                entry->text, entry->key);
+    else if (meant)
         oh_fail(pass, "'%s' is no shape for the input '%s': write it as %s=%s%s", entry->text, entry->key, entry->key,
                 meant, strchr(meant, '?') ? ", where ? leaves a dimension as it is" : "");
     else
