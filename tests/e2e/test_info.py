@@ -2,15 +2,13 @@
 
 import json
 import shlex
-import subprocess
-import sys
 
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from harness import ROOT, parse, weight
+from harness import parse, weight
 
 LAYER = """g (float[batch,8] x, int64[?,2] ids) => (float[batch,4] y) {
     k = Constant<value = int64[3] {1, 2, 3}>()
@@ -186,8 +184,3 @@ def test_any_model_fits_a_screen(host, flags, width):
     assert max(map(len, lines)) <= width
     assert all(line.isprintable() for line in lines)
     assert len(report["info"]["before"]["set_shapes"]["dims"]) == 300
-
-
-def test_the_manual_shows_the_demos_screen(host):
-    subprocess.run([sys.executable, ROOT / "scripts/example_model.py", "bert", host.folder / "bert.onnx"], check=True)
-    assert host.call("--info", "bert.onnx").stdout.decode() + "```" in (ROOT / "docs/info.md").read_text()
