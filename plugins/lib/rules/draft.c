@@ -129,7 +129,7 @@ static bool fit_axes(Builder *builder, const Draft *draft, const char *name)
         if (axis->whole.number < 0 && rank < 0)
             return MISMATCH(builder->match, "opset %d has no negative axes", draft->opset);
         if (axis->whole.number < 0)
-            axis->whole.number += rank + (strcmp(draft->call->text, "Unsqueeze") == 0 ? axes->count : 0);
+            axis->whole.number += rank + (call_inserts_axes(draft->call) ? axes->count : 0);
     }
     return true;
 }

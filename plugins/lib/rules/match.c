@@ -97,6 +97,8 @@ static bool match_call(Match *match, const Term *call, oh_value value, const Goa
     if (call->is_group)
         return match_group(match, call, node, next);
     bool flattens = meaning_flattens(schema);
+    if (flattens && oh_has_references(pass, node))
+        return false;
     match->trail.meanings |= meanings_of(call, schema, flattens ? oh_attribute_int(pass, node, "axis", 1) : 0,
                                          flattens ? oh_rank_of(pass, oh_input(pass, node, 0)) : -1);
     Operands operands = {{match_operands, next}, call, schema, node, 0};

@@ -42,6 +42,11 @@ const SchemaAttribute *call_attribute(const Term *call, const char *name)
     return found;
 }
 
+bool call_inserts_axes(const Term *call)
+{
+    return is(call->text, "Unsqueeze") || is(call->text, "OneHot") || is(call->text, "ConcatFromSequence");
+}
+
 Slot slot_named(const Schema *schema, const char *name)
 {
     const SchemaAttribute *attribute = schema ? attribute_for(schema, name) : NULL;
@@ -216,7 +221,8 @@ static bool worded_default(oh_pass *pass, const Term *call, oh_node node, const 
         return read_named(pass, call, node, "starts", datum) &&
                count_up(datum, datum->count, is(name, "steps"), is(name, "axes"));
     if (is_reduction(call) && is(name, "axes"))
-        return count_up(datum, oh_attribute_int(pass, node, "noop_with_empty_axes", 0) ? 0 : rank, 0, 1);
+        return read_named(pass, call, node, "noop_with_empty_axes", datum) &&
+               count_up(datum, number_is(datum->items[0], 0) ? rank : 0, 0, 1);
     if ((is(call->text, "Pad") || is(call->text, "Resize")) && is(name, "axes"))
         return count_up(datum, rank, 0, 1);
     if (is(call->text, "Shape") && is(name, "end"))
@@ -263,6 +269,8 @@ bool slot_read(oh_pass *pass, const Term *call, oh_node node, Slot slot, Datum *
         return false;
     if (datum->sort == SORT_NUMBERS && !datum->count && is(slot.name, "axes"))
         return is_reduction(call) && slot_default(pass, call, node, slot, datum); // runtimes differ on the others
+    if (datum->sort == SORT_NUMBER && is(call->text, "Gemm") && (is(slot.name, "transA") || is(slot.name, "transB")))
+        return single(datum, number_whole(!number_is(datum->items[0], 0))); // any number but 0 transposes
     return true;
 }
 
@@ -276,7 +284,7 @@ bool slot_resolve_axes(oh_pass *pass, const Term *call, oh_node node, Slot slot,
 {
     if (!call->newest || !(is(slot.name, "axis") || is(slot.name, "axes")))
         return true;
-    bool inserts = is(call->text, "Unsqueeze") || is(call->text, "OneHot") || is(call->text, "ConcatFromSequence");
+    bool inserts = call_inserts_axes(call);
     int32_t rank = oh_rank_of(pass, inserts ? oh_output(pass, node, 0) : oh_input(pass, node, 0));
     bool resolved = true;
     for (Number *axis = datum->items; axis < datum->items + datum->count; axis++) {

@@ -29,6 +29,9 @@ Slot slot_named(const Schema *schema, const char *name);
 // The attribute of that name in the newest version that has one; NULL if none does.
 const SchemaAttribute *call_attribute(const Term *call, const char *name);
 
+// Whether an operator's axes are those of its result, and not of its first input.
+bool call_inserts_axes(const Term *call);
+
 // The tensor that a value is known to equal, or NULL.
 oh_tensor known_tensor(oh_pass *pass, oh_value value);
 
