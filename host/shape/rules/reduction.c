@@ -2,6 +2,13 @@
 #include "shape/rules/arithmetic.h"
 #include "shape/rules/lists.h"
 
+// Runtimes differ on whether any number but 1 keeps the axes.
+static bool is_keepdims_plain(Infer *infer)
+{
+    int64_t keepdims = attribute_int(infer, "keepdims", 1);
+    return keepdims == 0 || keepdims == 1;
+}
+
 static void output_reduced(Infer *infer, int32_t element, const bool *reduced)
 {
     bool keeps = attribute_int(infer, "keepdims", 1);
@@ -38,7 +45,9 @@ static void reduce(Infer *infer)
         return;
     }
     const bool *reduced = list_axis_flags(infer, axes, input_rank(infer, 0));
-    if (reduced)
+    if (!is_keepdims_plain(infer))
+        output_tensor(infer, 0, input_element(infer, 0), RANK_UNKNOWN, NULL);
+    else if (reduced)
         output_reduced(infer, input_element(infer, 0), reduced);
     else
         reduce_unknown_axes(infer, axes);
@@ -90,7 +99,7 @@ static void position_of_extreme(Infer *infer)
 {
     Cell axis = cell_integer(dim_number(attribute_int(infer, "axis", 0)));
     const bool *reduced = list_axis_flags(infer, (List){true, 1, &axis}, input_rank(infer, 0));
-    if (reduced)
+    if (reduced && is_keepdims_plain(infer))
         output_reduced(infer, ELEMENT_INT64, reduced);
     else
         output_tensor(infer, 0, ELEMENT_INT64, RANK_UNKNOWN, NULL);
