@@ -38,7 +38,7 @@ typedef struct Kernel {
     int32_t variant;
 } Kernel;
 
-// kernels.c
+// kernel.c
 
 oh_tensor refuse(Evaluation *e, const char *why);
 oh_tensor input(Evaluation *e, int32_t index);

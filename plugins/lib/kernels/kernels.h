@@ -3,6 +3,7 @@
 // make the result undefined, such as a divisor or an index, which is read once beforehand: a producer never fails.
 //
 //     kernels.c                   the table of operators, and what every node must satisfy
+//     kernel.c                    reading operands and making tensors, as every kernel does
 //     elementwise.c, classes.c    producers that compute, and the four classes of number that they compute in
 //     pieces.c                    producers that only move elements
 //     arithmetic.c, layout.c, indexing.c, reductions.c, products.c, generators.c    the operators, built from those

@@ -30,9 +30,6 @@ bool match_term(Match *match, const Term *term, const Place *place, const Goal *
 // One rule at one node.
 bool match_rule(Match *match, const Rule *rule, oh_node node);
 
-// The node that makes a value as its first output, if it could go without loss; else NULL.
-oh_node match_producer(Match *match, oh_value value);
-
 // Adds a node to the match; false if there is no room.
 bool match_add(Match *match, oh_node node);
 

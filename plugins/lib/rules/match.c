@@ -32,10 +32,10 @@ oh_value match_look_through(Match *match, oh_value value)
     return origin;
 }
 
-// How many outputs Split has changes its first, and further ones put an old BatchNormalization into training.
-oh_node match_producer(Match *match, oh_value value)
+// The node that makes a value as its first output, if it could go without loss; else NULL. How many outputs Split has
+// changes its first, and further ones put an old BatchNormalization into training.
+static oh_node erasable_producer(oh_pass *pass, oh_value value)
 {
-    oh_pass *pass = match->pass;
     oh_node node = oh_producer(pass, value);
     if (!node || oh_output(pass, node, 0) != value)
         return NULL;
@@ -86,7 +86,7 @@ static bool match_operands(Match *match, const Goal *goal)
 static bool match_call(Match *match, const Term *call, oh_value value, const Goal *next)
 {
     oh_pass *pass = match->pass;
-    oh_node node = match_producer(match, match_look_through(match, value));
+    oh_node node = erasable_producer(pass, match_look_through(match, value));
     if (!node || !(call->is_group ? group_takes(match, call, node) : is_operator(pass, call, node)))
         return false;
     const Schema *schema = term_schema(call, oh_node_opset(pass, node));

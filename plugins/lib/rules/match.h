@@ -85,6 +85,7 @@ int32_t only_element(uint64_t elements);
 int64_t evaluate_length(Match *match, const Term *term);
 Number evaluate_item(Match *match, const Term *term, int64_t index);
 bool evaluate_datum(Match *match, const Term *term, Datum *datum);
+const char *evaluate_text(const Match *match, const Term *term); // of a string, or a name for one
 
 // lenient.c: whether a node hands on the numbers of its first input; the value whose numbers this one has; and the
 // number in a constant of one element, or in a cast or the square root of one.

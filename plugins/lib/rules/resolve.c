@@ -147,11 +147,6 @@ static bool check_operands(Resolver *resolver, const Term *call)
 
 // Conditions and computed values
 
-static bool is_list(Sort sort)
-{
-    return sort == SORT_NUMBERS || sort == SORT_TRUTHS;
-}
-
 // A constant is a tensor, and also the list of its elements.
 static bool check_argument(Resolver *resolver, Term *term, char takes)
 {
@@ -193,7 +188,7 @@ static bool resolve_function(Resolver *resolver, Term *term)
     for (int32_t index = 0; index < count; index++) {
         if (!check_argument(resolver, term->operands[index], function->takes[index]))
             return false;
-        lists += strchr("nb", function->takes[index]) && is_list(term->operands[index]->sort);
+        lists += strchr("nb", function->takes[index]) && term_is_list(term->operands[index]);
     }
     bool gives_list =
         function->gives == 'L' || (strchr("nb", function->gives) && lists && !(is_equation && lists == 2));

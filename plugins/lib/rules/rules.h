@@ -2,12 +2,13 @@
 //
 //     files.c                      finding and reading a file
 //     scan.c, parse.c, resolve.c   text to a checked tree (syntax.h)
+//     datum.c                      the numbers, lists and strings that rules match and make
 //     slots.c                      where an operand lives at a node's opset, and what an absent one means
 //     meanings.c                   what an operator meant at an older opset
 //     index.c, sieve.c             which rules are worth trying at a node
 //     match.c, group.c             the one matcher (match.h), and lenient.c for finding rather than rewriting
 //     elements.c                   the element types that a match implies
-//     evaluate.c                   conditions and computed attributes
+//     evaluate.c, functions.c      conditions and computed attributes
 //     build.c, draft.c             a rule's right side, and each of its nodes as the opset has it
 //     replace.c                    putting it in the left side's place
 //     apply.c                      the sweeps and the worklists

@@ -3,15 +3,7 @@
 #ifndef LIB_RULES_SLOTS_H
 #define LIB_RULES_SLOTS_H
 
-#include "syntax.h"
-
-// A number, a short list of them or a string, wherever it was stored.
-typedef struct Datum {
-    Sort sort;
-    int32_t count;
-    Number items[MOST_ITEMS];
-    const char *text;
-} Datum;
+#include "datum.h"
 
 // Where an operand is in one version of an operator. It may be nowhere.
 typedef struct Slot {
@@ -32,13 +24,6 @@ const SchemaAttribute *call_attribute(const Term *call, const char *name);
 // Whether an operator's axes are those of its result, and not of its first input.
 bool call_inserts_axes(const Term *call);
 
-// The tensor that a value is known to equal, or NULL.
-oh_tensor known_tensor(oh_pass *pass, oh_value value);
-
-// False if it is of another kind, too long or not known.
-bool datum_of_attribute(const oh_attribute *attribute, Datum *datum);
-bool datum_of_value(oh_pass *pass, oh_value value, Datum *datum);
-
 // Whether a node has something in a slot.
 bool slot_is_filled(oh_pass *pass, oh_node node, Slot slot);
 
@@ -49,8 +34,5 @@ bool slot_default(oh_pass *pass, const Term *call, oh_node node, Slot slot, Datu
 // If a slot holds axes, counts them from the front, and sorts them where their order means nothing. False if that needs
 // a rank which is not known.
 bool slot_resolve_axes(oh_pass *pass, const Term *call, oh_node node, Slot slot, Datum *datum);
-
-bool datum_equal(oh_pass *pass, const Datum *a, const Datum *b);
-const char *datum_text(oh_pass *pass, const Datum *datum);
 
 #endif

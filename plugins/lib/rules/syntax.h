@@ -124,6 +124,11 @@ static inline uint64_t variable_bit(const Variable *variable)
     return UINT64_C(1) << variable->index;
 }
 
+static inline bool term_is_list(const Term *term)
+{
+    return term->sort == SORT_NUMBERS || term->sort == SORT_TRUTHS;
+}
+
 // "" stands for an operand that is left out.
 static inline bool term_is_absent(const Term *term)
 {
