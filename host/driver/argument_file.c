@@ -1,7 +1,8 @@
 #include "driver/argument_file.h"
 
+#include "support/text_file.h"
+
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -10,19 +11,13 @@ enum {
 
 static bool load(const char *path, Text *contents, Error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    char block[4096];
-    while (file && !feof(file) && !ferror(file) && contents->size <= MOST_BYTES)
-        text_append(contents, block, fread(block, 1, sizeof block, file));
-    if (!file || ferror(file))
+    if (!text_file_load(path, MOST_BYTES, contents))
         error_set(error, STATUS_USAGE, "%s: cannot read the arguments: %s", path, strerror(errno));
     else if (contents->size > MOST_BYTES)
         error_set(error, STATUS_USAGE, "%s: a file of arguments can have at most %d MiB", path, MOST_BYTES >> 20);
     else if (contents->size && contents->data[contents->size - 1])
         error_set(error, STATUS_USAGE, "%s: each argument must end with a NUL byte, as printf '%%s\\0' writes them",
                   path);
-    if (file)
-        (void)fclose(file);
     return error->status == STATUS_OK;
 }
 

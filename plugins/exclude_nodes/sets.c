@@ -5,6 +5,7 @@
 
 #include "lib/globs.h"
 #include "lib/names.h"
+#include "lib/nodes.h"
 #include "pattern.h"
 
 struct Sets {
@@ -120,10 +121,7 @@ static bool carries_data(oh_pass *pass, oh_node node, int64_t index)
 {
     static const char *const first_only[] = {"Reshape", "Squeeze", "Unsqueeze", "Expand",
                                              "Tile",    "Slice",   "Split",     "CastLike"};
-    for (size_t op = 0; index > 0 && op < sizeof first_only / sizeof *first_only; op++)
-        if (oh_is_op(pass, node, first_only[op]))
-            return false;
-    return true;
+    return !index || !node_is_among(pass, node, first_only, sizeof first_only / sizeof *first_only);
 }
 
 typedef struct Spread {

@@ -11,6 +11,7 @@
 #include "view.h"
 
 #include "lib/numbers.h"
+#include "lib/values.h"
 
 #include <math.h>
 
@@ -184,7 +185,7 @@ static oh_node find_chain_before(oh_pass *pass, const Layer *layer, Chain *chain
     oh_value input = oh_input(pass, layer->node, 0);
     oh_node reader = oh_producer(pass, input);
     bool rectifies = oh_is_op(pass, reader, "Relu") || oh_is_op(pass, reader, "LeakyRelu");
-    if (!rectifies || private_reader(pass, input) != layer->node)
+    if (!rectifies || value_private_reader(pass, input) != layer->node)
         reader = layer->node;
     chain_before(chain, oh_input(pass, reader, 0), layer->in.layout);
     for (int64_t channel = 0; reader != layer->node && channel < chain->scale.count; channel++)
@@ -235,7 +236,7 @@ static const char *absorb_before(Fold *fold)
 static oh_node find_chain_after(oh_pass *pass, const Layer *layer, Chain *chain)
 {
     oh_value output = oh_output(pass, layer->node, 0);
-    oh_node view = private_reader(pass, output);
+    oh_node view = value_private_reader(pass, output);
     Layout layout = layer->out.layout;
     if (view_follow_axis(pass, view, output, &layout.axis)) {
         output = oh_output(pass, view, 0);

@@ -4,14 +4,10 @@
 #include "lib/annotations.h"
 #include "lib/nodes.h"
 #include "lib/numbers.h"
+#include "lib/values.h"
 
 #include <float.h>
 #include <math.h>
-
-bool element_is_half(int32_t element)
-{
-    return element == OH_FLOAT16 || element == OH_BFLOAT16;
-}
 
 bool magnitude_fits(int32_t element, double magnitude)
 {
@@ -182,18 +178,10 @@ static void begin(Chain *chain, oh_value value, Layout layout)
     vector_fill(chain->pass, &chain->shift, 1, 0);
 }
 
-oh_node private_reader(oh_pass *pass, oh_value value)
-{
-    oh_node reader = oh_only_reader(pass, value);
-    bool is_private =
-        reader && !oh_is_graph_output(pass, value) && oh_graph_of(pass, reader) == oh_graph_of(pass, value);
-    return is_private ? reader : NULL;
-}
-
 static void extend_forwards(Chain *chain)
 {
     for (;;) {
-        oh_node next = private_reader(chain->pass, chain->result);
+        oh_node next = value_private_reader(chain->pass, chain->result);
         if (data_of(chain->pass, next) != chain->result || !extend(chain, next, false))
             return;
     }
@@ -208,7 +196,8 @@ void chain_after(Chain *chain, oh_value source, Layout layout)
 void chain_before(Chain *chain, oh_value result, Layout layout)
 {
     begin(chain, result, layout);
-    while (private_reader(chain->pass, chain->source) && extend(chain, oh_producer(chain->pass, chain->source), true))
+    while (value_private_reader(chain->pass, chain->source) &&
+           extend(chain, oh_producer(chain->pass, chain->source), true))
         continue;
 }
 
@@ -217,7 +206,7 @@ void chain_from(Chain *chain, oh_node first)
     oh_pass *pass = chain->pass;
     oh_value source = data_of(pass, first);
     chain->length = 0;
-    if (!source || !data_of(pass, private_reader(pass, oh_output(pass, first, 0))))
+    if (!source || !data_of(pass, value_private_reader(pass, oh_output(pass, first, 0))))
         return;
     Layout layout = {.element = oh_element_of(pass, source), .rank = oh_rank_of(pass, source)};
     if (!layout.element) // as in a function

@@ -45,12 +45,6 @@ void chain_replace(const Chain *chain, oh_value replacement);
 // x + 1.5 * 2^23 - 1.5 * 2^23 rounds.
 bool shift_is_modest(int32_t element, const Vector *shift);
 
-// The one reader of a value that may vanish, if it lies in the same graph.
-oh_node private_reader(oh_pass *pass, oh_value value);
-
-// float16 or bfloat16.
-bool element_is_half(int32_t element);
-
 // Whether a magnitude is neither too large for an element type, nor so small that it loses digits. 0 is.
 bool magnitude_fits(int32_t element, double magnitude);
 

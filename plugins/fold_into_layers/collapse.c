@@ -1,6 +1,9 @@
 // A chain that no layer took in becomes a Mul and an Add, or one of them, or one BatchNormalization if it had one.
 #include "folder.h"
 
+#include "lib/nodes.h"
+#include "lib/numbers.h"
+
 #include <math.h>
 
 // Whether the last digit may matter: sizes are computed in float and then cut, and a root wants no number below 0.
@@ -11,9 +14,8 @@ static bool needs_exact_result(const Chain *chain)
                                           "Pow",   "Range",   "Resize",         "Round", "Sign",        "Sqrt"};
     oh_pass *pass = chain->pass;
     OH_FOR_EACH_USE (pass, chain->result, use)
-        for (size_t index = 0; index < sizeof readers / sizeof *readers; index++)
-            if (oh_is_op(pass, use->node, readers[index]))
-                return true;
+        if (node_is_among(pass, use->node, readers, sizeof readers / sizeof *readers))
+            return true;
     oh_node cast = oh_made_by(pass, chain->source, "Cast");
     int32_t from = cast ? oh_element_of(pass, oh_input(pass, cast, 0)) : 0;
     return from == OH_INT64 || from == OH_INT32;

@@ -9,6 +9,7 @@
 
 #include "lib/annotations.h"
 #include "lib/numbers.h"
+#include "lib/values.h"
 
 #include <math.h>
 
@@ -25,21 +26,6 @@ typedef struct Padding {
     double value;
 } Padding;
 
-// Returns the length of a list of constant integers, or -1.
-static int32_t read_list(oh_pass *pass, oh_value value, int64_t *items, int32_t capacity)
-{
-    oh_dim length = oh_dim_of(pass, value, 0);
-    if (oh_rank_of(pass, value) != 1 || !oh_is_number(length) || length.number > capacity)
-        return -1;
-    for (int32_t index = 0; index < length.number; index++) {
-        oh_dim item = oh_known_element(pass, value, index);
-        if (!oh_is_number(item))
-            return -1;
-        items[index] = item.number;
-    }
-    return (int32_t)length.number;
-}
-
 static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
 {
     int64_t listed[2 * MOST_AXES], axes[MOST_AXES] = {0, 1, 2, 3, 4, 5, 6, 7};
@@ -51,12 +37,12 @@ static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
         amounts = oh_attribute_ints(pass, pad, "pads", &count);
         padding->value = oh_attribute_float(pass, pad, "value", 0);
     } else {
-        count = read_list(pass, oh_input(pass, pad, 1), listed, 2 * MOST_AXES);
+        count = value_read_integers(pass, oh_input(pass, pad, 1), listed, 2 * MOST_AXES);
         if (oh_input(pass, pad, 2) &&
             !number_of_tensor(pass, oh_constant(pass, oh_input(pass, pad, 2)), &padding->value))
             return false;
         if (oh_input(pass, pad, 3))
-            axis_count = read_list(pass, oh_input(pass, pad, 3), axes, MOST_AXES);
+            axis_count = value_read_integers(pass, oh_input(pass, pad, 3), axes, MOST_AXES);
     }
     if (count != 2 * axis_count)
         return false;
@@ -126,7 +112,7 @@ static oh_node find_pad(oh_pass *pass, oh_node node, Padding *padding)
 {
     oh_value padded = oh_input(pass, node, 0);
     oh_node pad = oh_producer(pass, padded);
-    if (pad && !oh_is_op(pass, pad, "Pad") && private_reader(pass, padded) == node) {
+    if (pad && !oh_is_op(pass, pad, "Pad") && value_private_reader(pass, padded) == node) {
         padding->view.node = pad;
         padded = oh_input(pass, pad, 0);
     }

@@ -8,7 +8,9 @@
 // arithmetic with rows that follow. So all the lanes advance in step for as long as they do the same. The weights are
 // joined by Concat nodes, which fold_constants folds.
 #include "lib/annotations.h"
+#include "lib/nodes.h"
 #include "lib/numbers.h"
+#include "lib/values.h"
 
 enum {
     MOST_LANES = 16,
@@ -129,10 +131,8 @@ static bool advance(Lanes *lanes)
     const Step *before = &lanes->steps[lanes->step_count - 1];
     Step *step = &lanes->steps[lanes->step_count];
     for (int32_t lane = 0; lane < lanes->count; lane++) {
-        oh_value value = oh_output(pass, before->at[lane], 0);
-        oh_node node = step->at[lane] = is_private(pass, value) ? oh_only_reader(pass, value) : NULL;
-        if (!node || !oh_is_op(pass, node, oh_op_type(pass, step->at[0])) ||
-            oh_graph_of(pass, node) != oh_graph_of(pass, value))
+        oh_node node = step->at[lane] = value_private_reader(pass, oh_output(pass, before->at[lane], 0));
+        if (!node || !oh_is_op(pass, node, oh_op_type(pass, step->at[0])))
             return false;
         if (oh_is_op(pass, node, "Cast") &&
             (oh_has_references(pass, node) || oh_attribute_int(pass, node, "to", 0) != OH_FLOAT))
@@ -202,10 +202,7 @@ static void join(const Lanes *lanes, oh_buffer *scratch)
     oh_value all = build_steps(lanes);
     oh_node split = oh_add_node(pass, first, "", "Split", 1, &all, 0);
     oh_set_int(pass, split, "axis", oh_rank_of(pass, oh_output(pass, first, 0)) - 1);
-    if (oh_node_opset(pass, split) < 13)
-        oh_set_ints(pass, split, "split", lanes->count, lanes->widths);
-    else
-        oh_set_input(pass, split, 1, oh_constant_ints(pass, oh_graph_of(pass, split), lanes->count, lanes->widths));
+    node_set_list(pass, split, "split", lanes->count, lanes->widths);
     for (int32_t lane = 0; lane < lanes->count; lane++) {
         oh_node last = lanes->steps[lanes->step_count - 1].at[lane];
         oh_applied(pass, lanes->steps[0].at[lane], "joined with the other products of its input");

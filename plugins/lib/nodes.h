@@ -15,6 +15,9 @@ const Schema *node_schema(oh_pass *pass, oh_node node);
 // Whether a node has a row with all of these traits.
 bool node_has_traits(oh_pass *pass, oh_node node, uint32_t traits);
 
+// Sets a Split's `split` or an Unsqueeze's `axes`: an attribute before opset 13, and the second input since.
+void node_set_list(oh_pass *pass, oh_node node, const char *name, int32_t count, const int64_t *numbers);
+
 // The first letters settle most comparisons, with no call.
 static inline bool op_type_is(const char *op_type, const char *wanted)
 {

@@ -29,6 +29,11 @@ bool element_is_floating(int32_t element)
     return format_of(element).digits != 0;
 }
 
+bool element_is_half(int32_t element)
+{
+    return element == OH_FLOAT16 || element == OH_BFLOAT16;
+}
+
 bool element_is_integral(int32_t element)
 {
     return element_size(element) && !element_is_floating(element) && element != OH_BOOL;

@@ -9,6 +9,9 @@
 // float, double, float16 or bfloat16.
 bool element_is_floating(int32_t element);
 
+// float16 or bfloat16.
+bool element_is_half(int32_t element);
+
 // An integer of 8 to 64 bits.
 bool element_is_integral(int32_t element);
 

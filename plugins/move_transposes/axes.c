@@ -1,6 +1,7 @@
 #include "axes.h"
 
 #include "lib/nodes.h"
+#include "lib/values.h"
 
 typedef enum Form {
     ONE_AXIS,
@@ -68,16 +69,8 @@ static bool read_attribute(oh_pass *pass, oh_node node, const SchemaAttribute *d
 
 static bool read_input(oh_pass *pass, oh_value list, Axes *axes)
 {
-    oh_dim length = oh_rank_of(pass, list) == 1 ? oh_dim_of(pass, list, 0) : oh_unknown();
-    if (!oh_is_number(length) || length.number > 2 * MOST_AXES)
-        return false;
-    for (; axes->count < length.number; axes->count++) {
-        oh_dim item = oh_known_element(pass, list, axes->count);
-        if (!oh_is_number(item))
-            return false;
-        axes->items[axes->count] = item.number;
-    }
-    return true;
+    axes->count = value_read_integers(pass, list, axes->items, 2 * MOST_AXES);
+    return axes->count >= 0;
 }
 
 // A Slice with no axes takes the first few.

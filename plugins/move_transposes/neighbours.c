@@ -1,6 +1,7 @@
 // Transposes that meet: two become one or none, also where a Squeeze, an Unsqueeze or a reduction lies between them. No
 // step here adds a node.
 #include "lib/annotations.h"
+#include "lib/values.h"
 #include "mover.h"
 
 oh_node neighbour_before(oh_pass *pass, oh_node reader, oh_value value)
@@ -12,9 +13,7 @@ oh_node neighbour_before(oh_pass *pass, oh_node reader, oh_value value)
 
 oh_node neighbour_after(oh_pass *pass, oh_node node)
 {
-    oh_value result = oh_output(pass, node, 0);
-    oh_node reader = result && !oh_is_graph_output(pass, result) ? oh_only_reader(pass, result) : NULL;
-    return reader && oh_graph_of(pass, reader) == oh_graph_of(pass, node) ? reader : NULL;
+    return value_private_reader(pass, oh_output(pass, node, 0));
 }
 
 bool order_behind_drop(oh_pass *pass, oh_node node, const Permutation *order, Permutation *lowered)

@@ -5,6 +5,7 @@
 #include "lib/annotations.h"
 #include "lib/constants.h"
 #include "lib/numbers.h"
+#include "lib/values.h"
 #include "mover.h"
 
 enum {
@@ -196,16 +197,6 @@ static void find_border(Region *region)
     }
 }
 
-// It broadcasts alike in every order.
-static bool is_one_element(oh_pass *pass, oh_value value)
-{
-    int32_t rank = oh_rank_of(pass, value);
-    for (int32_t axis = 0; axis < rank; axis++)
-        if (!oh_same_dim(oh_dim_of(pass, value, axis), oh_number(1)))
-            return false;
-    return rank >= 0;
-}
-
 // A back end recognises an operator between DequantizeLinear and QuantizeLinear only if nothing else is between them.
 static void charge(const Region *region, oh_value value, Balance *balance)
 {
@@ -228,7 +219,7 @@ static void weigh_entry(const Region *region, oh_value entry, const Permutation 
 {
     oh_pass *pass = region->mover->pass;
     Permutation own;
-    if (is_one_element(pass, entry))
+    if (value_has_one_element(pass, entry)) // it broadcasts alike in every order
         return;
     if (oh_rank_of(pass, entry) != region->rank && !oh_constant(pass, entry)) {
         balance->obstacle = "one of their inputs has another rank and is no constant";
@@ -287,7 +278,7 @@ static Balance weigh(const Region *region, const Permutation *order)
 static oh_value moved_entry(const Region *region, oh_value entry, const Permutation *inverse)
 {
     oh_pass *pass = region->mover->pass;
-    if (is_one_element(pass, entry))
+    if (value_has_one_element(pass, entry))
         return entry;
     if (oh_constant(pass, entry)) {
         int32_t missing = region->rank - oh_rank_of(pass, entry);

@@ -197,10 +197,7 @@ static void merge_into_split(Simplifier *simplifier, oh_node slice)
         oh_erase_with_operands(pass, parts[at].slice, &simplifier->released);
     }
     oh_set_int(pass, split, "axis", first.axis);
-    if (oh_node_opset(pass, split) < 13)
-        oh_set_ints(pass, split, "split", count, lengths);
-    else
-        oh_set_input(pass, split, 1, oh_constant_ints(pass, oh_graph_of(pass, split), count, lengths));
+    node_set_list(pass, split, "split", count, lengths);
     simplifier->has_changed = true;
 }
 

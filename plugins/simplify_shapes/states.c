@@ -28,10 +28,7 @@ static bool has_only_zero_bytes(oh_pass *pass, oh_tensor tensor)
 static bool only_selects(oh_pass *pass, oh_node node)
 {
     static const char *const operators[] = {"Expand", "Gather", "Slice", "Split", "Tile", "Transpose"};
-    for (size_t row = 0; row < sizeof operators / sizeof *operators; row++)
-        if (oh_is_op(pass, node, operators[row]))
-            return true;
-    return layout_is_kept(pass, node);
+    return node_is_among(pass, node, operators, sizeof operators / sizeof *operators) || layout_is_kept(pass, node);
 }
 
 static bool is_all_zeros(oh_pass *pass, oh_value value)

@@ -1,5 +1,6 @@
 // A Concat takes the inputs of the Concats that only it reads, drops empty inputs, and joins again what a Split has
 // parted. A Split in turn parts what a Concat has joined.
+#include "lib/values.h"
 #include "variadic.h"
 
 // It stays negative where the rank is not known.
@@ -24,12 +25,9 @@ static oh_dim length_along(oh_pass *pass, oh_value value, int64_t axis)
 // The Concat that takes in this one, or NULL.
 static oh_node outer_concat(oh_pass *pass, oh_node inner)
 {
-    oh_value result = oh_output(pass, inner, 0);
-    oh_node outer = oh_is_graph_output(pass, result) ? NULL : oh_only_reader(pass, result);
-    return oh_is_op(pass, outer, "Concat") && !oh_has_references(pass, outer) &&
-                   oh_graph_of(pass, outer) == oh_graph_of(pass, inner) && axis_of(pass, outer) == axis_of(pass, inner)
-               ? outer
-               : NULL;
+    oh_node outer = value_private_reader(pass, oh_output(pass, inner, 0));
+    bool is_concat = oh_is_op(pass, outer, "Concat") && !oh_has_references(pass, outer);
+    return is_concat && axis_of(pass, outer) == axis_of(pass, inner) ? outer : NULL;
 }
 
 static void push_inputs_backwards(oh_pass *pass, oh_buffer *stack, oh_node node)

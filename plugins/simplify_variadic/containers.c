@@ -1,5 +1,7 @@
 // Sequences and optional values whose contents the graph shows give way to those contents. Few back ends have either.
 #include "lib/calls.h"
+#include "lib/nodes.h"
+#include "lib/values.h"
 #include "variadic.h"
 
 enum {
@@ -26,15 +28,6 @@ static oh_value scalar_int64(oh_pass *pass, oh_node near, int64_t number)
     return oh_small_constant(pass, oh_graph_of(pass, near), OH_INT64, -1, &number, sizeof number);
 }
 
-// A list that is an attribute before opset 13, and the second input since.
-static void set_list(oh_pass *pass, oh_node node, const char *name, int32_t count, const int64_t *numbers)
-{
-    if (oh_node_opset(pass, node) < 13)
-        oh_set_ints(pass, node, name, count, numbers);
-    else
-        oh_set_input(pass, node, 1, oh_constant_ints(pass, oh_graph_of(pass, node), count, numbers));
-}
-
 // Appending grows the SequenceConstruct in place, so a chain of them takes linear time.
 void simplify_sequence_insert(Simplifier *simplifier, oh_node node)
 {
@@ -44,8 +37,7 @@ void simplify_sequence_insert(Simplifier *simplifier, oh_node node)
     int32_t count = construct ? oh_input_count(pass, construct) : 0;
     if (oh_input(pass, node, 2) && !oh_same_dim(oh_known_element(pass, oh_input(pass, node, 2), 0), oh_number(count)))
         return;
-    if (construct && oh_only_reader(pass, sequence) && !oh_is_graph_output(pass, sequence) &&
-        oh_graph_of(pass, construct) == oh_graph_of(pass, node)) {
+    if (construct && value_private_reader(pass, sequence)) {
         oh_applied(pass, node, "merged into the SequenceConstruct before it");
         oh_set_input(pass, construct, count, item);
         oh_set_output(pass, construct, 0, oh_output(pass, node, 0));
@@ -93,7 +85,7 @@ void simplify_concat_from_sequence(Simplifier *simplifier, oh_node node)
         oh_value item = oh_input(pass, construct, index);
         if (adds_axis) {
             oh_node unsqueeze = oh_add_node(pass, node, "", "Unsqueeze", 1, &item, 1);
-            set_list(pass, unsqueeze, "axes", 1, &axis);
+            node_set_list(pass, unsqueeze, "axes", 1, &axis);
             item = oh_output(pass, unsqueeze, 0);
         }
         oh_push(pass, &simplifier->list, item);
@@ -152,7 +144,7 @@ void simplify_split_to_sequence(Simplifier *simplifier, oh_node node)
     oh_node part = keeps_axis ? oh_add_node(pass, node, "", "Split", 1, &data, count) : NULL;
     if (part) {
         oh_set_int(pass, part, "axis", axis);
-        set_list(pass, part, "split", count, lengths);
+        node_set_list(pass, part, "split", count, lengths);
     }
     simplifier->list.size = 0;
     for (int32_t index = 0; index < count; index++) {

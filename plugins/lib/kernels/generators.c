@@ -36,7 +36,7 @@ static oh_tensor range(Evaluation *e)
     if (element_is_floating(e->element)) {
         if (!number_of_tensor(e->pass, start, &first) || !number_of_tensor(e->pass, step, &delta))
             return refuse(e, "it cannot run");
-        if (element_size(e->element) == 2 && number_of_tensor(e->pass, input(e, 1), &limit)) {
+        if (element_is_half(e->element) && number_of_tensor(e->pass, input(e, 1), &limit)) {
             double count = fmax(0, ceil((limit - first) / delta));
             if (!(count <= MOST_LISTED) || !isfinite(limit - first) || !isfinite(delta) || delta == 0)
                 return refuse(e, "it cannot run");

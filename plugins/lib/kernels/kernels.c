@@ -121,9 +121,8 @@ static oh_tensor evaluate_output(Evaluation *e, const Kernel *kernel)
     oh_type type = oh_type_of(e->pass, oh_output(e->pass, e->node, e->output));
     e->element = oh_type_element(e->pass, type);
     // Inference does not read those operands.
-    bool finds_shape =
-        strcmp(kernel->op_type, "NonZero") == 0 ||
-        (strcmp(kernel->op_type, "Range") == 0 && (e->element == OH_FLOAT16 || e->element == OH_BFLOAT16));
+    bool finds_shape = strcmp(kernel->op_type, "NonZero") == 0 ||
+                       (strcmp(kernel->op_type, "Range") == 0 && element_is_half(e->element));
     if (!static_shape(e->pass, type, &e->shape) && !finds_shape)
         return refuse(e, "its result's shape is not known");
     oh_tensor result = kernel->evaluate(e);

@@ -1,21 +1,13 @@
 // Matching what is not a node: attributes, and constants that a rule writes as numbers and lists.
 #include "goal.h"
-
-static bool has_one_element(oh_pass *pass, oh_value value)
-{
-    oh_type type = oh_type_of(pass, value);
-    for (int32_t axis = 0; axis < oh_type_rank(pass, type); axis++)
-        if (!oh_same_dim(oh_type_dim(pass, type, axis), oh_number(1)))
-            return false;
-    return oh_type_rank(pass, type) >= 0;
-}
+#include "lib/values.h"
 
 // Other literals do not count, or two of them would vouch for each other.
 static bool raises_rank(oh_pass *pass, const Place *place)
 {
     int32_t rank = oh_rank_of(pass, place->value);
     for (const oh_value *peer = place->peers; peer < place->peers + place->peer_count; peer++)
-        if (oh_rank_of(pass, *peer) >= rank && !(has_one_element(pass, *peer) && known_tensor(pass, *peer)))
+        if (oh_rank_of(pass, *peer) >= rank && !(value_has_one_element(pass, *peer) && known_tensor(pass, *peer)))
             return false;
     return true;
 }
