@@ -340,6 +340,29 @@ static void trace_from(const Plan *plan, oh_node node)
     }
 }
 
+// Whether a Transpose takes the first axis to one of the last two places, and leaves the others in order.
+static bool rotates_batch(oh_pass *pass, oh_node transpose, int32_t *rank)
+{
+    const int64_t *order = oh_attribute_ints(pass, transpose, "perm", rank);
+    for (int32_t axis = 0; axis < *rank - 2; axis++)
+        if (order[axis] != axis + 1)
+            return false;
+    return *rank > 2;
+}
+
+// onnxruntime 1.32 tries to fuse such a Transpose with its MatMul, and on the CPU crashes if their ranks differ.
+static void avoid_crash(const Plan *plan, oh_node product)
+{
+    oh_pass *pass = plan->pass;
+    for (int32_t side = 0, rank = 0; side < 2; side++) {
+        oh_value operand = oh_input(pass, product, side);
+        oh_node transpose = oh_made_by(pass, operand, "Transpose");
+        if (site_of(plan, transpose) && !(flow_of(plan, operand)->marks & FIXED) &&
+            rotates_batch(pass, transpose, &rank) && oh_rank_of(pass, oh_input(pass, product, !side)) != rank)
+            site_keep(site_of(plan, transpose), REASON_CRASH);
+    }
+}
+
 // Hands marks on to a place where a value enters or leaves a graph, and keeps that place if they need it.
 static uint32_t cross(const Plan *plan, Flow *flow, Site *site)
 {
@@ -429,6 +452,9 @@ void hazards_find(Plan *plan)
         mark_graph(plan, graph, 0, false);
     OH_FOR_EACH_NODE (pass, node, NULL)
         trace_from(plan, node);
+    OH_FOR_EACH_NODE (pass, node, "MatMul")
+        if (plan->target == OH_FLOAT16)
+            avoid_crash(plan, node);
     for (const Flow *flow = plan->first; flow; flow = flow->next) {
         if (flow->marks & MASKED) {
             has_masks = true;

@@ -38,6 +38,7 @@ typedef enum Reason {
     REASON_CONSTANT,
     REASON_LARGE,
     REASON_FLOOR,
+    REASON_CRASH,
     REASON_CASTS,
 } Reason;
 

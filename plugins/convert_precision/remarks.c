@@ -31,7 +31,7 @@ static void say_why(const Plan *plan, oh_node node, const Site *site)
         oh_skipped(pass, node, "kept: it cannot be %s at opset %d", plan->target_name, oh_node_opset(pass, node));
         break;
     case REASON_SENSITIVE:
-        oh_skipped(pass, node, "kept: this operator needs more than 16 bits");
+        oh_skipped(pass, node, "kept: this operator needs more than 16 bits, or runtimes lack it for them");
         break;
     case REASON_SIZE:
         oh_skipped(pass, node, "kept: it computes or reads a size or an index");
@@ -51,6 +51,9 @@ static void say_why(const Plan *plan, oh_node node, const Site *site)
         break;
     case REASON_FLOOR:
         oh_skipped(pass, node, "kept: the floor under a logarithm is too small for %s", plan->target_name);
+        break;
+    case REASON_CRASH:
+        oh_skipped(pass, node, "kept: onnxruntime crashes on loading this Transpose before a MatMul in float16");
         break;
     case REASON_CASTS:
         oh_skipped(pass, node, "kept: it only moves data for what else is kept");

@@ -14,7 +14,8 @@ static const uint64_t floating = 1 << OH_FLOAT | 1 << OH_FLOAT16 | 1 << OH_BFLOA
 // kernels for 16 bits in runtimes.
 static const char sensitive[] = " QuantizeLinear DequantizeLinear QLinearMatMul Bernoulli Multinomial RandomNormal "
                                 "RandomNormalLike RandomUniform RandomUniformLike CumSum CumProd Range DFT STFT "
-                                "BlackmanWindow HammingWindow HannWindow MelWeightMatrix MeanVarianceNormalization ";
+                                "BlackmanWindow HammingWindow HannWindow MelWeightMatrix MeanVarianceNormalization "
+ "EyeLike ";
 
 Site *site_root(Site *site)
 {

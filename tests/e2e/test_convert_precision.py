@@ -1,5 +1,8 @@
 """The hazards of float16, judged by onnx's reference evaluator: onnxruntime's CPU back end computes in float32."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
@@ -65,6 +68,20 @@ def test_a_hazard_is_computed_rightly_in_true_float16(host, hazard):
     assert np.isfinite(expected).all()
     np.testing.assert_allclose(run(after, feeds)[0], expected, atol=5e-3 * np.abs(expected).max(), strict=True)
     assert host.run(outcome.output, ["convert_precision"]).succeeded() == after
+
+
+def test_onnxruntime_loads_a_transposed_batch_with_all_its_optimizations(host):
+    model = parse(
+        """g (float[3,2,8] x) => (float[2,3,8] y, float[2,8,3] z) {
+            t = Transpose<perm = [1, 0, 2]>(x) y = MatMul(t, w) u = Transpose<perm = [1, 2, 0]>(x) z = MatMul(w, u)
+        }""",
+        w=weight(8, 8),
+    )
+    outcome = host.run(model, ["convert_precision"], "--set", "convert_precision.keep_io=false")
+    assert outcome.succeeded().graph.initializer[0].data_type == onnx.TensorProto.FLOAT16
+    assert ["crashes" in remark["message"] for remark in outcome.remarks("skipped")] == [True, True]
+    load = "import sys, onnxruntime; onnxruntime.InferenceSession(sys.argv[1], providers=['CPUExecutionProvider'])"
+    subprocess.run([sys.executable, "-c", load, outcome.output], check=True)
 
 
 @pytest.mark.parametrize("to", ["float16", "bfloat16"])

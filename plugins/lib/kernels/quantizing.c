@@ -310,17 +310,24 @@ static int32_t standard_element(Quantization how)
                            : (how.is_symmetric ? OH_INT8 : OH_UINT8);
 }
 
+static Job job_for(Quantization how, QuantizedPart part, int32_t element, size_t rows, size_t columns)
+{
+    size_t block_size = (size_t)how.block_size, slots = 8 / (size_t)how.bits;
+    size_t blocks = (rows + block_size - 1) / block_size;
+    size_t lines[] = {[PART_CODES] = how.is_standard ? columns * block_size : blocks * block_size / slots,
+                      [PART_SCALES] = how.is_standard ? columns : blocks,
+                      [PART_ZERO_POINTS] = how.is_standard ? columns : (blocks + slots - 1) / slots};
+    return (Job){how, part, element, rows, columns, blocks, lines[part]};
+}
+
 oh_tensor weights_quantized(oh_pass *pass, oh_tensor matrix, Quantization how, QuantizedPart part)
 {
     int64_t rows = oh_dim_of(pass, matrix, 0).number, columns = oh_dim_of(pass, matrix, 1).number;
-    int64_t blocks = (rows + how.block_size - 1) / how.block_size, slots = 8 / how.bits;
-    Job job = {how, part, oh_element_of(pass, matrix), (size_t)rows, (size_t)columns, (size_t)blocks, 0};
+    Job job = job_for(how, part, oh_element_of(pass, matrix), (size_t)rows, (size_t)columns);
     int32_t element = part == PART_SCALES ? job.element : how.is_standard ? standard_element(how) : OH_UINT8;
-    int64_t by_column[] = {columns, part == PART_ZERO_POINTS ? (blocks + slots - 1) / slots : blocks,
-                           part == PART_CODES ? how.block_size / slots : 1};
-    int64_t standard[] = {part == PART_CODES ? rows : blocks, columns};
-    job.line =
-        (size_t)(how.is_standard ? columns * (part == PART_CODES ? how.block_size : 1) : by_column[1] * by_column[2]);
+    int64_t by_column[] = {columns, (int64_t)(part == PART_CODES ? job.blocks : job.line),
+                           how.block_size * how.bits / 8};
+    int64_t standard[] = {part == PART_CODES ? rows : (int64_t)job.blocks, columns};
     // The host asks for 64 rows at a time, and two columns to a row make that a tile's width.
     uint64_t row = how.is_standard ? job.line : job.line * (TILE_COLUMNS / 64);
     oh_producer_info info = {sizeof info, produce_part, &job, sizeof job, &matrix, 1, OH_PULLS, job.line, row};
