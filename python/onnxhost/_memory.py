@@ -43,6 +43,8 @@ def _run(source: Path, result: Path, arguments: Sequence[StrPath]) -> None:
         if "its data file" in message:
             message += "\n  a model in memory must hold its weights: load them too, or give its file to onnxhost.run()"
         raise HostError(message, error.exit_code) from None
+    if not result.exists():
+        raise ValueError("with these flags the host writes no model")
     pass_on_warnings(report, depth=2)
 
 

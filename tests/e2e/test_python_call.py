@@ -199,6 +199,8 @@ def test_transform_says_what_is_wrong_with_its_model():
         onnxhost.transform("bert.onnx")
     with pytest.raises(onnxhost.HostError, match="error: the model: not an ONNX model"):
         onnxhost.transform(b"hello")
+    with pytest.raises(ValueError, match="writes no model"):
+        onnxhost.transform(bert(), flags=["--dry-run"])
     onnx.save(bert(), "split.onnx", save_as_external_data=True)
     with pytest.raises(onnxhost.HostError, match="must hold its weights"):
         onnxhost.transform(onnx.load("split.onnx", load_external_data=False))
