@@ -114,6 +114,7 @@ def test_an_overflow_that_the_cpu_hides_is_found(against, place):
     assert code == Verdict.DIFFERENT, printed
     assert "the first node that overflows is 'square' (Mul): its output reaches 1.61e+05" in printed
     assert "16 of 16 elements are infinite or NaN" in printed
+    assert "--set convert_precision.keep=square,root" in printed
 
 
 def test_a_loop_that_never_runs_is_no_obstacle(against):
@@ -156,8 +157,8 @@ def test_a_float16_interface_is_fed_and_compared(against):
 @pytest.mark.parametrize(
     ("before", "after", "verdict"),
     [
-        (np.float32([3, 4, 0]), np.float32([3, 4, 0.09]), Verdict.SAME),
-        (np.float32([3, 4, 0]), np.float32([3, 4, 0.11]), Verdict.DIFFERENT),
+        (np.float32([3, 4, 0]), np.float32([3, 4, 0.14]), Verdict.SAME),
+        (np.float32([3, 4, 0]), np.float32([3, 4, 0.16]), Verdict.DIFFERENT),
         (np.float32([3, 4]), np.float32([6, 8]), Verdict.DIFFERENT),
         (np.float32([3, 4]), np.float32([0, 0]), Verdict.DIFFERENT),
         (np.float32([0, 0]), np.float32([3, 4]), Verdict.DIFFERENT),
@@ -168,7 +169,7 @@ def test_a_float16_interface_is_fed_and_compared(against):
         (np.float32([np.nan]), np.float32([np.nan]), Verdict.NOT_CHECKED),
         (np.float32([3, 4]), np.float16([3, 4]), Verdict.DIFFERENT),
         (np.arange(100), np.arange(100).clip(1), Verdict.SAME),
-        (np.arange(100), np.arange(100).clip(3), Verdict.DIFFERENT),
+        (np.arange(100), np.arange(100).clip(4), Verdict.DIFFERENT),
     ],
 )
 def test_fewer_bits_are_measured_over_the_whole_output(before, after, verdict):

@@ -42,7 +42,7 @@ def test_a_package_that_is_no_plugin_is_named(check, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "nodes", "code", "message"),
     [
-        (2, "y = Tanh(m)", 0, "on QNNExecutionProvider (it took 2 of 2 nodes) within 0.02, with float16"),
+        (2, "y = Tanh(m)", 0, "on QNNExecutionProvider (it took 2 of 2 nodes) within 0.03, with float16"),
         (2, "y = Sinh(m)", 0, "took 1 of 2 nodes; left to the CPU: 1 Sinh"),
         ("n", "y = Tanh(m)", 5, "QNNExecutionProvider ran no node"),
         (2, "l = Mul(m, big)  s = Mul(l, l)  y = Sqrt(s)", 4, "DIFFERENT on QNNExecutionProvider"),

@@ -25,10 +25,16 @@ def plain(text: object) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
 
 
-def main() -> int:
+def _run() -> int:
     try:
         from onnxhost.check.command import main as run_command  # the extra may not be installed
     except ModuleNotFoundError as error:
         print(f"onnxhost-check: error: {error.name} is missing: install onnxhost[check]", file=sys.stderr)
         return 2
     return run_command(sys.argv[1:])
+
+
+def main() -> int:
+    from onnxhost.check.supervisor import supervise
+
+    return supervise(_run)

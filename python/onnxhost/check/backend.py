@@ -51,7 +51,7 @@ class Backend:
             return onnxruntime.InferenceSession(source, options, providers=[(self.provider, dict(self.settings))])
 
     def session_options(self) -> Any:  # noqa: ANN401
-        onnxruntime.set_default_logger_severity(SILENT)
+        _silence()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = SILENT
         for library in self.custom_ops:
@@ -61,6 +61,11 @@ class Backend:
         if self.is_plugin:
             options.add_provider_for_devices(_devices(self.provider), dict(self.settings))
         return options
+
+
+def _silence() -> None:
+    onnxruntime.set_default_logger_severity(SILENT)
+    onnxruntime.disable_telemetry_events()
 
 
 @contextlib.contextmanager
@@ -91,7 +96,7 @@ def _plugin(word: str) -> Backend | None:
     try:
         package = importlib.import_module(name)
         provider = package.get_ep_name()
-        onnxruntime.set_default_logger_severity(SILENT)
+        _silence()
         onnxruntime.register_execution_provider_library(provider, package.get_library_path())
     except Exception as error:  # the runtime's exceptions have no base class of their own
         raise UsageError(f"--provider: {name} cannot be registered as a provider: {error}") from error

@@ -12,6 +12,7 @@ from onnxhost.check.options import Options, parse
 from onnxhost.check.pair import Pair
 from onnxhost.check.pipeline import Pipeline
 from onnxhost.check.rules.command import check_rules
+from onnxhost.check.supervisor import running
 from onnxhost.check.trials import find_reference
 from onnxhost.check.verdict import conclude
 
@@ -22,7 +23,9 @@ def _check(options: Options, folder: Path) -> tuple[Verdict, str]:
         subject = Pair(options.model, options.against, folder) if options.against else Pipeline(options, folder)
         for note in subject.notes:
             print(plain(note))
-        return conclude(find_reference(options, given, subject), subject, options.backend)
+        with running("the original"):
+            reference = find_reference(options, given, subject)
+        return conclude(reference, subject, options.backend)
     except CannotRunError as failure:
         return Verdict.NOT_CHECKED, f"not checked: {failure}"
 

@@ -21,7 +21,7 @@ class Comparison:
     problem: str = ""
     deviations: Array | None = None  # of each element, at most 1; None if the two cannot be laid side by side
     cosine: float | None = None
-    is_rough: bool = False  # they agree only within the tolerance for fewer bits
+    is_rough: bool = False  # the measure was that for fewer bits
 
 
 def is_real(array: Array) -> bool:

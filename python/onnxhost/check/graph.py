@@ -27,6 +27,17 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
+def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    graphs = [graph]
+    for each in graphs:
+        yield each
+        graphs += [inner for node in each.node for inner in subgraphs(node)]
+
+
+def integer_attribute(node: onnx.NodeProto, name: str, default: int) -> int:
+    return next((attribute.i for attribute in node.attribute if attribute.name == name), default)
+
+
 def all_nodes(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
     lists = [model.graph.node, *(function.node for function in model.functions)]
     for nodes in lists:
@@ -108,7 +119,7 @@ class Outline:
         for name, node in self._uses(input_name):
             if node.op_type == "Gather" and node.input[1:] == [name] and node.input[0] in self._constants:
                 shape = self._constants[node.input[0]].dims
-                axis = next((attribute.i for attribute in node.attribute if attribute.name == "axis"), 0)
+                axis = integer_attribute(node, "axis", 0)
                 if -len(shape) <= axis < len(shape):
                     sizes.append(shape[axis])
         return min(sizes, default=0)

@@ -12,7 +12,7 @@ import onnx
 
 from onnxhost.check import Verdict
 from onnxhost.check.compare import Comparer, Comparison, is_real, tensors_of
-from onnxhost.check.graph import Outline, all_nodes
+from onnxhost.check.graph import Outline, all_nodes, integer_attribute
 from onnxhost.check.interface import Run
 from onnxhost.check.precision import DOUBLE, PRECISIONS, Precision, output_precisions
 from onnxhost.check.runtime import Array
@@ -20,10 +20,10 @@ from onnxhost.check.runtime import Array
 INTEGER_ARITHMETIC = "8-bit arithmetic"
 # Those of several formats add up.
 TOLERANCES = {
-    "float16": 0.02,
+    "float16": 0.03,
     "bfloat16": 0.1,
-    "8-bit weights": 0.03,
-    "4-bit weights": 0.35,
+    "8-bit weights": 0.05,
+    "4-bit weights": 0.4,
     "2-bit weights": 0.8,
     INTEGER_ARITHMETIC: 0.15,
 }
@@ -39,15 +39,21 @@ def loss_of_run(run: Run) -> set[str]:
     return {f"{run['params']['bits']}-bit weights"} if run["pass"] == "quantize_weights" else set()
 
 
+def bits_of(element: int) -> int:
+    """Of an integer type; else 0."""
+    digits = onnx.TensorProto.DataType.Name(element).removeprefix("U").removeprefix("INT")
+    return int(digits) if digits.isdigit() else 0
+
+
 def formats_of(outline: Outline) -> set[str]:
     """The formats of fewer bits that a model is seen to use."""
     precisions = output_precisions(outline.model).values()
     found = {name for name in NARROW_FLOATS if PRECISIONS[name] in precisions}
     for node in all_nodes(outline.model):
         if node.op_type == "MatMulNBits":
-            found.add(f"{next((each.i for each in node.attribute if each.name == 'bits'), 4)}-bit weights")
+            found.add(f"{integer_attribute(node, 'bits', 4)}-bit weights")
         elif node.op_type == "DequantizeLinear" and (element := outline.constant_type(node.input[0])):
-            found.add(f"{onnx.TensorProto.DataType.Name(element).lstrip('UINT')}-bit weights")
+            found.add(f"{bits_of(element)}-bit weights")
         elif node.op_type in ("QuantizeLinear", "DynamicQuantizeLinear", "DynamicQuantizeMatMul"):
             found.add(INTEGER_ARITHMETIC)
     return found & TOLERANCES.keys()
@@ -65,7 +71,7 @@ def _ordinary(before: Array, after: Array) -> tuple[Array, Array]:
     return before[~special], after[~special]
 
 
-def _error_and_cosine(before: Array, after: Array) -> tuple[float, float]:
+def error_and_cosine(before: Array, after: Array) -> tuple[float, float]:
     if np.array_equal(before, after):
         return 0, 1
     scale = np.abs(before).max() or 1  # so that no square overflows
@@ -98,8 +104,8 @@ class LossComparer(Comparer):
         numbers = _ordinary(_joined(old), _joined(new))
         if lost := np.count_nonzero(~np.isfinite(numbers).all(axis=0)):
             problem = f"{lost} of {result.deviations.size} elements are infinite or NaN on one side only"
-            return replace(result, verdict=Verdict.DIFFERENT, problem=problem)
-        error, cosine = _error_and_cosine(*numbers)
+            return replace(result, verdict=Verdict.DIFFERENT, error=np.inf, problem=problem, is_rough=True)
+        error, cosine = error_and_cosine(*numbers)
         verdict = Verdict.SAME if error <= self.allowed else Verdict.DIFFERENT
         problem = "" if verdict == Verdict.SAME else f"{self.allowed:.2g} is allowed"
         return Comparison(verdict, error, problem, result.deviations, cosine, is_rough=True)

@@ -58,7 +58,7 @@ def nodes_to_keep(found: list[Overflow], unconverted: Model) -> list[str]:
 
 
 def keep_setting(run: str, words: list[str]) -> str:
-    is_plain = not any(re.search(r"^\s|\s$|,", word) for word in words)
+    is_plain = not any(re.search(r'^[\s"{]|\s$|,', word) for word in words)
     return f"{run}.keep={','.join(words) if is_plain else json.dumps(words)}"
 
 

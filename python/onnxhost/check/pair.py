@@ -1,6 +1,7 @@
 """Two files, whoever made them. With no report to say what was meant, it is read from the models."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 import onnx
@@ -9,6 +10,7 @@ from onnxhost._host import HostError, call, file_flags
 from onnxhost.check import plain
 from onnxhost.check.graph import Outline
 from onnxhost.check.loss import formats_of
+from onnxhost.check.overflow import Overflow, as_flag, keep_setting, nodes_to_keep
 from onnxhost.check.precision import BY_ELEMENT
 from onnxhost.check.runtime import Model
 from onnxhost.check.subject import Subject, Test, as_binary
@@ -52,6 +54,10 @@ class Pair(Subject):
         notes += [f"only {second} has the input '{name}'" for name in taken - before.inputs.keys()]
         notes += [f"'{name}' is of another type in {second}" for name in retyped]
         super().__init__(before.source, Model(after.path, None, names, bool(retyped)), formats, notes)
+
+    def cure(self, find: Callable[[Model], list[Overflow]], is_right: Test) -> str:
+        flag = as_flag(keep_setting("convert_precision", nodes_to_keep(find(self.result), self.original)))
+        return f"convert it again with these nodes in float: {flag}"
 
     def blame(self, is_wrong: Test) -> str:
         return "the outputs of {1} are not those of {0}".format(*self._files)

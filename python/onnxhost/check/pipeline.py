@@ -123,6 +123,11 @@ class Pipeline(Subject):
                 blame = functools.partial(self._blame, range(start + 1, end + 1))
                 yield Stretch(f"the passes {label}", self._stage(start, "start"), self._stage(end, "end"), blame)
 
+    def quantizations(self) -> Iterator[tuple[Model, Model]]:
+        for stage, run in enumerate(self._runs, 1):
+            if run["pass"] == "quantize_weights":
+                yield self._stage(stage - 1, "start"), self._stage(stage, "end")
+
     def cure(self, find: Callable[[Model], list[Overflow]], is_right: Test) -> str:
         """Keeping a node gives its neighbours new Casts, so each list is tried, and grows until nothing overflows."""
         stage = max(number for number, run in enumerate(self._runs, 1) if "float16" in loss_of_run(run))

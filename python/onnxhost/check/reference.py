@@ -14,11 +14,13 @@ from onnxhost.check.inputs import Trial
 from onnxhost.check.precision import Precision, output_precisions
 from onnxhost.check.runtime import Model, Session, Values
 from onnxhost.check.sensitivity import Spread, movable_weights, nudged
+from onnxhost.check.supervisor import running
 
 WORDS = {Verdict.SAME: "same", Verdict.DIFFERENT: "DIFFERENT", Verdict.NOT_CHECKED: "not checked"}
 # A random operator may have few outcomes, so that two runs agree by chance.
 RANDOM_REPEATS = 8
 MOST_OPERATORS_SHOWN = 8
+SENSITIVE = "one unit in the last place moves the original as much"
 
 
 class RandomModelError(Exception):
@@ -30,6 +32,7 @@ class Judgement:
     lines: list[str] = field(default_factory=list)
     verdicts: set[Verdict] = field(default_factory=set)
     failure: str = ""  # why the model did not run
+    is_sensitive: bool = False  # an output differs, but no more than rounding moves the original
     is_idle: bool = False  # the provider left every node to the CPU
     share: str = ""  # of the nodes that it took
 
@@ -154,8 +157,7 @@ class Reference:
         if optimised and result.verdict == Verdict.DIFFERENT:
             result = self._beside_optimised_original(number, name, actual[name], result)
         if result.verdict == Verdict.DIFFERENT and self._spread(number, name).explains(result):
-            problem = "one unit in the last place moves the original as much"
-            return replace(result, verdict=Verdict.NOT_CHECKED, problem=problem)
+            return replace(result, verdict=Verdict.NOT_CHECKED, problem=SENSITIVE)
         return result
 
     def judge(self, model: Model, *, optimised: bool = False) -> Judgement:
@@ -168,12 +170,15 @@ class Reference:
 
     def _judge(self, model: Model, how: str, optimised: bool, beside_optimised: bool) -> Judgement:
         judgement = Judgement()
+        what = f"the result{how}"
         try:
-            session = Session(model, self.backend, optimised=optimised)
+            with running(what):
+                session = Session(model, self.backend, optimised=optimised)
             if self.backend.provider != CPU:
                 _note_placement(judgement, session, self.backend.provider)
             for number, trial in enumerate(self.trials):
-                actual = session.run(trial.feeds)
+                with running(what):
+                    actual = session.run(trial.feeds)
                 judgement.lines.append(trial.label + how)
                 self._judge_trial(judgement, number, actual, model, beside_optimised)
         except CannotRunError as failure:
@@ -190,6 +195,7 @@ class Reference:
             else:
                 result = self._judge_output(number, name, actual, optimised)
                 judgement.verdicts.add(result.verdict)
+                judgement.is_sensitive |= result.problem == SENSITIVE
                 is_empty = result.verdict == Verdict.SAME and is_blank(expected[name])
                 text = "not checked: empty or zero, before and after" if is_empty else _described(result)
             judgement.lines.append(f"  {label:{width}}  {text}")

@@ -60,15 +60,19 @@ class Spread:
     def __init__(self) -> None:
         self._deviations: Array = np.zeros(1, np.float32)
         self._changes_form = False
+        self._error = 0.0
 
     def add(self, comparison: Comparison) -> None:
         if comparison.deviations is None:
             self._changes_form = True
         else:
             self._deviations = np.maximum(self._deviations, comparison.deviations)
+            self._error = max(self._error, comparison.error)
 
     def explains(self, comparison: Comparison) -> bool:
         """Both at its worst and in all, so that one unsteady element does not excuse a fault in the others."""
         if self._changes_form or comparison.deviations is None:
             return self._changes_form
+        if comparison.is_rough and comparison.error > MARGIN * self._error:
+            return False
         return all(measure(comparison.deviations) <= MARGIN * measure(self._deviations) for measure in (np.max, np.sum))

@@ -57,6 +57,11 @@ class Subject:
     def exact_stretches(self) -> Iterator[Stretch]:
         yield from ()
 
+    def quantizations(self) -> Iterator[tuple[Model, Model]]:
+        """The models before and after weights were quantized."""
+        if any(name.endswith("-bit weights") for name in self.formats):
+            yield self.original, self.result
+
     def cure(self, find: Callable[[Model], list[Overflow]], is_right: Test) -> str:
         """Words on how to be rid of the result's overflows."""
-        return ""
+        raise NotImplementedError

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from onnxhost.check import CannotRunError, Verdict, plain
+from onnxhost.check import CannotRunError, Verdict, layers, plain
 from onnxhost.check.backend import CPU, QNN, Backend
 from onnxhost.check.graph import Outline
 from onnxhost.check.loss import INTEGER_ARITHMETIC, NARROW_FLOATS, LossComparer, formats_of
@@ -47,7 +47,8 @@ def _agreement(reference: Reference, judgement: Judgement) -> Conclusion:
     if judgement.is_idle:
         return _not_checked(f"{provider} ran no node of the result, so this shows nothing about it")
     if judgement.verdicts - {Verdict.SAME}:
-        return _not_checked("not every output could be compared; try real inputs with --inputs")
+        other_way = ", or a --tolerance that suits your task" * judgement.is_sensitive
+        return _not_checked(f"not every output could be compared; try real inputs with --inputs{other_way}")
     if len(blank) == count:
         return _not_checked("every output is empty or zero; try real inputs with --inputs")
     compared = count - len(blank)
@@ -96,6 +97,19 @@ def _exact_stretches(reference: Reference, subject: Subject) -> Conclusion | Non
     return None
 
 
+def _quantized_layers(subject: Subject, least_allowed: float) -> Conclusion | None:
+    found = [layer for pair in subject.quantizations() for layer in layers.layers(*pair)]
+    errors = {layer: layer.error for layer in found if layer.error is not None}
+    for layer, error in errors.items():
+        if error > (allowed := max(layers.TOLERANCES[layer.bits], least_allowed)):
+            figures = f"on its own its error is {error:.2g}, and {allowed:.2g} is allowed with {layer.bits} bits"
+            return Conclusion(Verdict.DIFFERENT, f"DIFFERENT: the weight of '{layer.word}' is wrong: {figures}")
+    if found:
+        largest = f"; the largest error is {max(errors.values()):.2g}" if errors else ""
+        _show([f"quantized products that were compared on their own: {len(errors)} of {len(found)}{largest}"])
+    return None
+
+
 class Narrowed:
     """The checks of a result that computes in float16 or bfloat16. They raise CannotRunError."""
 
@@ -129,7 +143,7 @@ class Narrowed:
             count = f"; {len(found)} tensors overflow in all" * (len(found) > 1)
             _show([f"{found[0]}{count}"])
             cure = self._subject.cure(self._overflows, self._is_right)
-            return Conclusion(Verdict.DIFFERENT, "DIFFERENT on a device: float16 overflows" + f"; {cure}" * bool(cure))
+            return Conclusion(Verdict.DIFFERENT, f"DIFFERENT on a device: float16 overflows; {cure}")
         return _fault(judgement, self._judge, self._subject.blame, self._when) or _agreement(self._twins, judgement)
 
 
@@ -173,7 +187,9 @@ def _loosened(reference: Reference, formats: set[str], backend: Backend, allows_
 def conclude(reference: Reference, subject: Subject, backend: Backend) -> Conclusion:
     """`backend` is the one that the user chose, and the reference's is the one that it trusts."""
     if subject.formats:
-        if fault := _exact_stretches(reference, subject):
+        if fault := _exact_stretches(reference, subject) or _quantized_layers(
+            subject, reference.comparer.tolerance or 0
+        ):
             return fault
         reference = _loosened(reference, subject.formats, reference.backend)
         conclusion = _with_fewer_bits(reference, subject)
