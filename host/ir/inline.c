@@ -154,7 +154,8 @@ static void copy_node(const Copier *copier, const Node *original)
     Node *node = node_new(copier->target, anchor, original->domain, original->op_type, 0, original->output_count);
     node->overload = original->overload;
     node->extras = original->extras;
-    if (!copier->call)
+    // A pass that changes the opset may not have come to this node yet.
+    if (!copier->call || node->opset == graph_opset(original->graph, original->domain))
         node->opset = original->opset;
     if (!name_is_empty(original->name))
         name_node(copier, node, original);

@@ -51,7 +51,8 @@ static const char *check_graph(Check *check, const Node *call, const Graph *grap
 static const char *check_node(Check *check, const Node *call, const Node *node, uint32_t depth)
 {
     int32_t imported = call ? graph_opset(call->graph, node->domain) : node->opset;
-    if (imported != node->opset && (!imported || !model_callee(node->graph->model, node)))
+    if (imported != node->opset && imported != graph_opset(node->graph, node->domain) &&
+        (!imported || !model_callee(node->graph->model, node)))
         return imported ? "the function is written for another version of an opset"
                         : "the function uses a domain that is not imported where it is called";
     for (size_t index = 0; index < node->input_count; index++)

@@ -4,13 +4,12 @@
 //
 // A tag marks a call that stays, and holds what is known of a function.
 #include "lib/globs.h"
-#include "lib/operators/operators.h"
+#include "lib/inlining.h"
 #include "lib/unused.h"
 
 typedef struct Function {
     bool is_kept;    // `keep` names it
     bool is_reached; // its body is waiting or done
-    bool is_aligned; // it has the model's opsets, as far as it can
 } Function;
 
 typedef struct Inliner {
@@ -60,65 +59,6 @@ static bool tag_functions(oh_pass *pass)
     return example != NULL;
 }
 
-// Whether each operator of a domain is the same in another version of it. The nodes are added to the list.
-static bool means_the_same(oh_pass *pass, oh_graph graph, const char *domain, int32_t version, oh_buffer *nodes)
-{
-    OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
-        if (strcmp(oh_domain(pass, node), domain) == 0) {
-            const Schema *schema = schema_find(domain, oh_op_type(pass, node), oh_node_opset(pass, node));
-            if (schema != schema_find(domain, oh_op_type(pass, node), version) || (!schema && !oh_callee(pass, node)))
-                return false;
-            oh_push(pass, nodes, node);
-        }
-        OH_FOR_EACH_SUBGRAPH (pass, node, subgraph)
-            if (!means_the_same(pass, subgraph, domain, version, nodes))
-                return false;
-    }
-    return true;
-}
-
-// ONNX lets a function import another opset than the model, as long as its operators are the same in both.
-static void align_with_model(oh_pass *pass, oh_graph body)
-{
-    Function *function = oh_tag(pass, body);
-    const char *domain = NULL;
-    for (int32_t index = 0; !function->is_aligned && (domain = oh_opset_domain(pass, body, index)); index++) {
-        int32_t version = oh_opset(pass, oh_main_graph(pass), domain);
-        oh_buffer nodes = {0};
-        if (!version || version == oh_opset(pass, body, domain) || !means_the_same(pass, body, domain, version, &nodes))
-            continue;
-        oh_set_opset(pass, body, domain, version);
-        while (nodes.size)
-            oh_set_node_opset(pass, oh_pop(&nodes), version);
-    }
-    function->is_aligned = true;
-}
-
-// A domain that only the body uses comes along.
-static void share_imports(oh_pass *pass, oh_graph graph, oh_graph callee)
-{
-    bool differs = false;
-    const char *domain = NULL;
-    for (int32_t index = 0; (domain = oh_opset_domain(pass, callee, index)); index++) {
-        int32_t of_model = oh_opset(pass, oh_main_graph(pass), domain), own = oh_opset(pass, callee, domain);
-        if (!oh_opset(pass, graph, domain))
-            oh_import(pass, graph, domain, of_model ? of_model : own);
-        differs |= oh_opset(pass, graph, domain) != own;
-    }
-    if (differs)
-        align_with_model(pass, callee);
-    if (differs && oh_function_of(pass, graph))
-        align_with_model(pass, oh_function_of(pass, graph));
-}
-
-// Where a function has the name of an operator, a runtime may run its own kernel and not the body.
-static bool is_also_operator(oh_pass *pass, oh_node call)
-{
-    const char *domain = oh_domain(pass, call), *op_type = oh_op_type(pass, call);
-    int32_t opset = oh_node_opset(pass, call);
-    return oh_has_operator(pass, domain, op_type, opset) || schema_find(domain, op_type, opset);
-}
-
 static bool inline_call(oh_pass *pass, oh_node call, oh_graph callee)
 {
     const Function *function = oh_tag(pass, callee);
@@ -126,12 +66,7 @@ static bool inline_call(oh_pass *pass, oh_node call, oh_graph callee)
         oh_skipped(pass, call, "'keep' names its function");
         return false;
     }
-    if (is_also_operator(pass, call)) {
-        oh_skipped(pass, call, "it is also an operator, which a runtime may run in place of the function");
-        return false;
-    }
-    share_imports(pass, oh_graph_of(pass, call), callee);
-    const char *obstacle = oh_inline_graph(pass, call, callee);
+    const char *obstacle = call_inline(pass, call);
     if (obstacle)
         oh_skipped(pass, call, "%s", obstacle);
     else

@@ -226,7 +226,7 @@ static inline void oh_set_metadata(oh_pass *pass, oh_object object, const char *
 // A function gets the call's arguments and attributes, else its defaults; what is left out is absent in the copy. Its
 // names become CALL/NAME, after the call's name or else its own, and the call's outputs keep theirs. Its dimensions
 // lose their names. Each domain that it uses must be imported where it is called, at the same version: see oh_import().
-// The calls within it stay calls.
+// The calls within it stay calls, and each copy is written for the opset that its original is.
 // Level: 2.
 // Needs: OH_REWRITES_NODES.
 // Memory: the host owns the string, which lasts until the callback returns.
