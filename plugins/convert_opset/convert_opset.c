@@ -3,31 +3,33 @@
 #include "lib/opsets/opsets.h"
 #include "lib/spellings/spellings.h"
 
-static void refuse(const Conversion *conversion, int32_t from)
-{
-    oh_pass *pass = conversion->pass;
-    int32_t nearest = conversion->lowest ? conversion->lowest : conversion->highest;
-    oh_fail(pass, "the model cannot be converted to opset %d with its meaning kept; the nearest that works is %d%s%s",
-            conversion->to, nearest, nearest == from ? ", its own" : "",
-            conversion->refused_in_function ? "; running inline_functions first may help" : "");
-}
-
 static void run(oh_pass *pass)
 {
     int32_t from = oh_opset(pass, oh_main_graph(pass), "");
     Conversion conversion = {.pass = pass,
                              .to = oh_param(pass, "version") ? (int32_t)oh_param_int(pass, "version") : from,
+                             .inlines = true,
+                             .keeps_empty = oh_param_int(pass, "keep_empty"),
                              .spell_out = spell_out,
                              .unwanted = oh_param(pass, "spell_out")};
     if (!oh_param(pass, "version") && (from < OLDEST_OPSET || from > schema_newest_opset("")))
         return;
     if (!opsets_convert(&conversion)) {
-        refuse(&conversion, from);
+        oh_fail(pass, "the model cannot be converted to opset %d with its meaning kept; the nearest that works is %d%s",
+                conversion.to, conversion.nearest, conversion.nearest == from ? ", its own" : "");
+        return;
+    }
+    const char *why = NULL;
+    if (conversion.has_inlined && oh_broken_node(pass, &why)) {
+        oh_fail(pass, "a function had to be inlined, and its body cannot run where it is called: %s", why);
         return;
     }
     if (from && from != conversion.to)
         oh_lower_ir_version(pass, 0);
-    if (conversion.needs_allowzero)
+    if (conversion.needs_allowzero && conversion.keeps_empty)
+        oh_note(pass, "added nodes so that each Reshape works on an empty tensor; "
+                      "--set convert_opset.keep_empty=false leaves them out");
+    else if (conversion.needs_allowzero)
         oh_note(pass, "before opset 14 a Reshape reads a size of 0 as \"copy\", so some may fail on an empty tensor");
 }
 
@@ -48,6 +50,7 @@ static void check(oh_pass *pass)
 static const oh_param_info params[] = {
     {"version", OH_PARAM_INT, .help = "the opset to convert the model to; with only spell_out, its own"},
     {"spell_out", OH_PARAM_STRING | OH_PARAM_LIST, .help = "operators to spell out although the opset has them"},
+    {"keep_empty", OH_PARAM_BOOL, "true", .help = "below opset 14, add nodes where a Reshape may make an empty tensor"},
 };
 
 OH_PLUGIN(.name = "convert_opset", .summary = "Move the model to another opset, up or down, with its meaning kept",

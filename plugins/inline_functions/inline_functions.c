@@ -7,6 +7,8 @@
 #include "lib/inlining.h"
 #include "lib/unused.h"
 
+#include <stdbool.h>
+
 typedef struct Function {
     bool is_kept;    // `keep` names it
     bool is_reached; // its body is waiting or done

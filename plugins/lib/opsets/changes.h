@@ -43,6 +43,9 @@ Outcome steps_take(Site *site);
 // Why a version does not take the types that the node has; NULL if it does, or they are unknown.
 const char *types_misfit(const Site *site, const Schema *own, const Schema *other);
 
+// Whether a call of the node's function may give it such types.
+bool types_may_misfit(const Site *site, const Schema *own, const Schema *other);
+
 // Lets the node compute in types that `other` takes. False, with no edit, if that would not be exact.
 bool types_widen(Site *site, const Schema *own, const Schema *other);
 
@@ -80,9 +83,10 @@ Way cast_infinity, dequantize_type_down, per_axis_down, quantize_precision_down,
 Way ceil_mode_down, dilations_down, last_window_down, max_pool_indices_down;
 
 // modes.c
-Way attention_mask_down, bit_shift_down, broadcast_down, gemm_rank_down, grid_sample_up, grid_sample_down, hamming_up,
-    hamming_down, if_shapes_down, mean_variance_up, mod_down, optional_get_down, optional_has_down, optionals_down,
-    pad_wrap_down, roi_align_up, roi_align_down, scan_batch, scatter_reduction_down;
+Way attention_mask_up, attention_mask_down, bit_shift_down, broadcast_down, gemm_rank_down, grid_sample_up,
+    grid_sample_down, hamming_up, hamming_down, if_shapes_down, mean_variance_up, mean_variance_down, mod_down,
+    optional_get_down, optional_has_down, optionals_down, pad_wrap_down, roi_align_up, roi_align_down, scan_batch,
+    scatter_mean_down, scatter_reduction_down;
 
 // experimental.c
 Way affine_up, became_standard, crop_up, dynamic_slice_up, image_scaler_up, parametric_softplus_up, scale_up,

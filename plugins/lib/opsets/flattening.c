@@ -26,17 +26,18 @@ static oh_node work_on_matrix(Site *site, bool may_have_one_row)
     oh_node flatten = oh_add_op(pass, site->node, "Flatten", data, NULL, NULL);
     oh_set_input(pass, site->node, 0, oh_output(pass, flatten, 0));
     oh_node reshape = oh_insert_after(pass, site->node, 0, "Reshape", shape, NULL);
-    if (site->to >= 14) {
+    int32_t rank = oh_type_rank(pass, type);
+    bool needs_allowzero = rank < 0;
+    for (int32_t axis = 1; axis < rank; axis++)
+        needs_allowzero |= may_be_zero(pass, oh_type_dim(pass, type, axis));
+    if (site->to >= 14 || (needs_allowzero && site->conversion->keeps_empty)) {
         oh_set_int(pass, reshape, "allowzero", 1);
         return flatten;
     }
     // Without allowzero, an empty batch copies the first dimension of what is reshaped: 1 in a row, but 0 in a list.
     if (may_have_one_row && may_be_zero(pass, oh_type_dim(pass, type, 0)))
         oh_insert_after(pass, site->node, 0, "Reshape", site_int(site, -1), NULL);
-    int32_t rank = oh_type_rank(pass, type);
-    site->conversion->needs_allowzero |= rank < 0;
-    for (int32_t axis = 1; axis < rank; axis++)
-        site->conversion->needs_allowzero |= may_be_zero(pass, oh_type_dim(pass, type, axis));
+    site->conversion->needs_allowzero |= needs_allowzero;
     return flatten;
 }
 

@@ -1,7 +1,14 @@
 // Converts a whole model. One walk finds the nodes that have anything to do and reads their types. Only then does
 // anything change. Each of those nodes goes to the target together with all that its ways add, so that a refusal names
 // a node that the user has.
+//
+// A function is converted once for all its calls, so little is known in it. If a node there is refused, the calls are
+// inlined as the body then is, and the copies go on from where they are.
 #include "changes.h"
+
+#include "lib/inlining.h"
+
+#include <stdlib.h>
 
 enum {
     CACHED_ROUTES = 512,
@@ -19,12 +26,13 @@ typedef struct Walk {
     oh_pass *pass;
     Conversion *conversion;
     int32_t to, newest;
-    oh_buffer sites;   // of Site
-    oh_buffer roots;   // the main graph and the functions, as far as they move
-    oh_buffer pending; // values that new nodes may make
-    oh_buffer anchors; // of Anchor
+    oh_buffer sites;    // of Site
+    oh_buffer refusals; // of Site
+    oh_buffer roots;    // the main graph and the functions, as far as they move
+    oh_buffer pending;  // values that new nodes may make
+    oh_buffer anchors;  // of Anchor
     int32_t restatements;
-    bool refused;
+    bool has_doomed; // a function since calls were last inlined
     Route routes[CACHED_ROUTES];
 } Walk;
 
@@ -54,17 +62,40 @@ static Site site_at(const Walk *walk, oh_node node, int32_t from)
     return site;
 }
 
-static void report_refusal(Walk *walk, const Site *site)
+// What becomes of a function in which a node was refused.
+typedef struct Fate {
+    const char *obstacle; // to inlining one of its calls
+} Fate;
+
+static Fate *fate_of(const Walk *walk, oh_graph function)
+{
+    const void *key[] = {&walk->refusals, function};
+    return function ? oh_recall(walk->pass, (const void *)key, sizeof key) : NULL;
+}
+
+static void doom_function(Walk *walk, const Site *site)
+{
+    oh_graph function = oh_function_of(walk->pass, site->graph);
+    const void *key[] = {&walk->refusals, function};
+    if (!function || !walk->conversion->inlines || fate_of(walk, function))
+        return;
+    oh_remember(walk->pass, (const void *)key, sizeof key, oh_alloc(walk->pass, sizeof(Fate)));
+    walk->has_doomed = true;
+}
+
+static void report_refusals(const Walk *walk, int32_t from)
 {
     Conversion *conversion = walk->conversion;
-    bool rises = site->from < site->to;
-    oh_problem(walk->pass, site->node, "cannot go %s opset %d: %s", rises ? "above" : "below", site->limit, site->why);
-    conversion->refused_in_function |= oh_function_of(walk->pass, oh_graph_of(walk->pass, site->node)) != NULL;
-    if (rises && (!conversion->highest || site->limit < conversion->highest))
-        conversion->highest = site->limit;
-    if (!rises && site->limit > conversion->lowest)
-        conversion->lowest = site->limit;
-    walk->refused = true;
+    const Site *sites = walk->refusals.data;
+    conversion->nearest = walk->to;
+    for (const Site *site = sites; site < sites + walk->refusals.size / sizeof *sites; site++) {
+        // An inlined node may be a part that was written for the newest opset.
+        bool rises = (from && from != walk->to ? from : site->from) < walk->to;
+        int32_t limit = from && from != walk->to && (site->limit > from) != rises ? from : site->limit;
+        oh_problem(walk->pass, site->node, "cannot go %s opset %d: %s", rises ? "above" : "below", limit, site->why);
+        if (abs(limit - walk->to) > abs(conversion->nearest - walk->to))
+            conversion->nearest = limit;
+    }
 }
 
 // Where a function has the name of an operator, onnxruntime runs the operator and onnx's evaluator the function. No
@@ -74,9 +105,10 @@ static void survey_call(Walk *walk, oh_node call, int32_t from)
     const Route *route = route_of(walk, call, from);
     if (route->is_foreign || route->is_idle)
         return;
-    Site site = {.node = call, .from = from, .to = walk->to, .limit = from};
+    Site site = site_at(walk, call, from);
+    site.limit = from;
     site.why = "it calls a function with the name of an operator that changes, and runtimes differ on which they run";
-    report_refusal(walk, &site);
+    oh_append(walk->pass, &walk->refusals, &site, sizeof site);
 }
 
 static bool is_unwanted(const Walk *walk, oh_node node)
@@ -165,7 +197,7 @@ static Outcome advance(const Walk *walk, Site *site)
 {
     if (is_unwanted(walk, site->node)) {
         const char *why = "there is no exact spelling of it";
-        if (walk->conversion->spell_out(walk->pass, site->node, walk->to, &why))
+        if (walk->conversion->spell_out(walk->pass, site->node, &why))
             return RESTATED;
         oh_skipped(walk->pass, site->node, "it is not spelled out: %s", why);
     }
@@ -248,14 +280,20 @@ static void convert_sites(Walk *walk, bool rises)
 {
     Site *sites = walk->sites.data;
     size_t count = walk->sites.size / sizeof *sites;
+    for (size_t index = 0; index < count; index++) // now that every call is known
+        if (oh_is_op(walk->pass, sites[index].node, "Resize"))
+            sites[index].sizes = references_list_presence(walk->pass, oh_input(walk->pass, sites[index].node, 3));
     for (size_t step = 0; step < count && !oh_failed(walk->pass); step++) {
         Site *site = &sites[rises ? step : count - 1 - step];
-        if (oh_is_alive(walk->pass, site->node))
-            convert_with_parts(walk, site);
+        if (!oh_is_alive(walk->pass, site->node) || fate_of(walk, oh_function_of(walk->pass, site->graph)))
+            continue;
+        convert_with_parts(walk, site);
+        if (site->why)
+            doom_function(walk, site);
     }
     for (size_t index = 0; index < count; index++)
         if (sites[index].why)
-            report_refusal(walk, &sites[index]);
+            oh_append(walk->pass, &walk->refusals, &sites[index], sizeof *sites);
     walk->sites.size = 0;
 }
 
@@ -271,12 +309,76 @@ static bool find_strays(Walk *walk)
     return walk->sites.size != 0;
 }
 
+// Takes one level of calls, outside the functions that are going.
+static bool inline_calls(Walk *walk)
+{
+    oh_pass *pass = walk->pass;
+    bool has_inlined = false;
+    OH_FOR_EACH_NODE (pass, node, NULL) {
+        oh_graph callee = oh_callee(pass, node);
+        Fate *fate = fate_of(walk, callee);
+        if (!fate || fate->obstacle || fate_of(walk, oh_function_of(pass, oh_graph_of(pass, node))))
+            continue;
+        add_root(walk, oh_graph_of(pass, node));
+        fate->obstacle = call_inline(pass, node);
+        has_inlined |= !fate->obstacle;
+    }
+    return has_inlined;
+}
+
+// False if there is none, or if a call had to stay, which ends the conversion. The nodes with no tag are then surveyed.
+static bool inline_refused_functions(Walk *walk, int32_t from)
+{
+    oh_pass *pass = walk->pass;
+    if (oh_failed(pass) || !walk->has_doomed)
+        return false;
+    walk->has_doomed = false;
+    walk->conversion->has_inlined = true;
+    while (inline_calls(walk))
+        continue;
+    Site *sites = walk->refusals.data;
+    size_t kept = 0;
+    bool is_stuck = false;
+    for (size_t index = 0; index < walk->refusals.size / sizeof *sites; index++) {
+        const Fate *fate = fate_of(walk, oh_function_of(pass, sites[index].graph));
+        if (fate && !fate->obstacle)
+            continue;
+        if (fate) {
+            sites[index].why = oh_format(pass, "%s; a call cannot be inlined: %s", sites[index].why, fate->obstacle);
+            sites[index].limit = sites[index].from; // the rest of the function has not been tried
+            is_stuck = true;
+        }
+        sites[kept++] = sites[index];
+    }
+    walk->refusals.size = kept * sizeof *sites;
+    if (is_stuck)
+        return false;
+    OH_FOR_EACH_GRAPH (pass, graph) {
+        oh_set_tag(pass, graph, NULL);
+        if (fate_of(walk, graph)) {
+            oh_note(pass, "inlined the function '%s', whose conversion depends on its calls", oh_name(pass, graph));
+            oh_erase(pass, graph);
+        }
+    }
+    OH_FOR_EACH_NODE (pass, node, NULL) {
+        if (oh_callee(pass, node))
+            references_add_call(pass, oh_callee(pass, node), node);
+        else if (!oh_tag(pass, node))
+            survey_node(walk, node, *oh_domain(pass, node) ? from : oh_node_opset(pass, node));
+        oh_set_tag(pass, node, walk);
+    }
+    return true;
+}
+
+// A graph that is at the target already stays untouched, unless a spelling raises it.
 static void set_imports(Walk *walk, int32_t version)
 {
     const oh_graph *roots = walk->roots.data;
-    for (size_t index = 0; index < walk->roots.size / sizeof *roots; index++)
-        if (oh_opset(walk->pass, roots[index], ""))
+    for (size_t index = 0; index < walk->roots.size / sizeof *roots; index++) {
+        int32_t own = oh_is_alive(walk->pass, roots[index]) ? oh_opset(walk->pass, roots[index], "") : 0;
+        if (own && own != walk->to)
             oh_set_opset(walk->pass, roots[index], "", version);
+    }
 }
 
 static void report_imports(Walk *walk)
@@ -319,26 +421,26 @@ bool opsets_convert(Conversion *conversion)
     walk->conversion = conversion;
     walk->to = conversion->to;
     walk->newest = schema_newest_opset("");
-    bool rises = oh_opset(pass, oh_main_graph(pass), "") < walk->to;
+    int32_t from = oh_opset(pass, oh_main_graph(pass), "");
     int64_t ir_version = oh_ir_version(pass);
 
     OH_FOR_EACH_GRAPH (pass, graph)
         survey_graph(walk, graph);
-    Site *sites = walk->sites.data;
-    for (size_t index = 0; index < walk->sites.size / sizeof *sites; index++) // now that every call is known
-        if (oh_is_op(pass, sites[index].node, "Resize"))
-            sites[index].sizes = references_list_presence(pass, oh_input(pass, sites[index].node, 3));
-
     if (!walk->roots.size)
         return true;
+    conversion->inlines &= !walk->refusals.size; // no inlining helps a call that is refused
     report_imports(walk);
     set_imports(walk, walk->newest);
     size_t count = walk->sites.size;
-    convert_sites(walk, rises);
-    while (count && !walk->refused && find_strays(walk))
+    do {
+        convert_sites(walk, from < walk->to);
+    } while (inline_refused_functions(walk, from));
+    while (count && !walk->refusals.size && find_strays(walk))
         convert_sites(walk, false);
-    if (walk->refused)
+    if (walk->refusals.size) {
+        report_refusals(walk, from);
         return false;
+    }
     relabel(walk);
     // Importing the newest opset raised it.
     if (oh_lower_ir_version(pass, ir_version))

@@ -8,14 +8,32 @@ static const char coordinates[] = "coordinate_transformation_mode";
 // The old default, which the new one only comes near.
 static const float hamming_alpha = 25.0F / 46, hamming_beta = 21.0F / 46;
 
-// A mask that is shorter than the keys is padded from opset 24 on.
-Outcome attention_mask_down(Site *site)
+static bool mask_covers_keys(const Site *site)
 {
     oh_pass *pass = site->pass;
     oh_dim keys = oh_type_dim(pass, site->input_types[1], -2);
     if (site_input(site, 4))
         keys = oh_dim_compute(pass, OH_ADD, keys, oh_dim_of(pass, site_input(site, 4), -2));
-    if (!site_input(site, 3) || oh_same_dim(keys, oh_dim_of(pass, site_input(site, 3), -1)))
+    return !site_input(site, 3) || oh_same_dim(keys, oh_dim_of(pass, site_input(site, 3), -1));
+}
+
+// A mask that is shorter than the keys is padded from opset 24 on. Before, one of length 1 was broadcast.
+Outcome attention_mask_up(Site *site)
+{
+    oh_value mask = site_input(site, 3), past = site_input(site, 4);
+    if (mask_covers_keys(site) || oh_dim_at_most(site->pass, oh_number(2), oh_dim_of(site->pass, mask, -1)))
+        return UNCHANGED;
+    if (site_may_lack_input(site, 3) || site_may_lack_input(site, 4))
+        return site_refuse(site, "a call of the function leaves out its mask or its past");
+    oh_value keys = site_size(site, site_input(site, 1), -2);
+    keys = past ? site_compute(site, "Add", keys, site_size(site, past, -2)) : keys;
+    site_set_input(site, 3, site_compute(site, "Expand", mask, keys));
+    return ADAPTED;
+}
+
+Outcome attention_mask_down(Site *site)
+{
+    if (mask_covers_keys(site))
         return UNCHANGED;
     return site_refuse(site, "older opsets do not pad a mask, and its mask is not known to cover all keys");
 }
@@ -127,6 +145,15 @@ Outcome mean_variance_up(Site *site)
     return ADAPTED;
 }
 
+// The older definition squares in the data's own type, and does not say what no axes mean.
+Outcome mean_variance_down(Site *site)
+{
+    oh_attribute axes = oh_get_attribute(site->pass, site->node, "axes");
+    if ((site_element(site) != OH_FLOAT && site_element(site) != OH_DOUBLE) || (axes.name && !axes.count))
+        return site_refuse(site, "older opsets agree only for float or double, along some axes");
+    return mean_variance_up(site);
+}
+
 Outcome mod_down(Site *site)
 {
     if (site_has_int(site, "fmod", 0, 1) || element_is_integral(site_element(site)))
@@ -158,15 +185,21 @@ Outcome optional_has_down(Site *site)
     return site_replace(site, oh_small_constant(site->pass, site->graph, OH_BOOL, -1, &is_given, 1));
 }
 
+static bool may_be_optional(oh_pass *pass, oh_value value)
+{
+    return oh_type_kind(pass, oh_type_of(pass, value)) ? is_optional(pass, value)
+                                                       : references_possible_types(pass, value) & NO_TENSOR;
+}
+
 // Identity, If and Loop.
 Outcome optionals_down(Site *site)
 {
     oh_pass *pass = site->pass;
     bool has_one = false;
     for (int32_t index = 0; index < oh_input_count(pass, site->node); index++)
-        has_one |= is_optional(pass, site_input(site, index));
+        has_one |= may_be_optional(pass, site_input(site, index));
     for (int32_t index = 0; index < oh_output_count(pass, site->node); index++)
-        has_one |= is_optional(pass, oh_output(pass, site->node, index));
+        has_one |= may_be_optional(pass, oh_output(pass, site->node, index));
     return has_one ? site_refuse(site, "in older opsets it takes no optional") : UNCHANGED;
 }
 
@@ -193,6 +226,11 @@ Outcome roi_align_down(Site *site)
 Outcome scan_batch(Site *site)
 {
     return site_refuse(site, "opset 8 has a batch axis and 'sequence_lens', and later ones have not");
+}
+
+Outcome scatter_mean_down(Site *site)
+{
+    return site_forbid(site, "reduction", "mean");
 }
 
 Outcome scatter_reduction_down(Site *site)

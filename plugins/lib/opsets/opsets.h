@@ -4,7 +4,7 @@
 //     model.c         the walk over a model, its imports, and the refusal
 //     steps.c         one node's way through the rows, and all that the operator table tells by itself
 //     widening.c      element types that the other opset does not take
-//     site.c          what the ways share; references.c, what a function's callers leave out
+//     site.c          what the ways share; references.c, what a function's callers give and leave out
 //     operands.c, axes.c, indices.c, reshaping.c, flattening.c, resize.c, pools.c, quantization.c, modes.c,
 //     experimental.c  the ways, by family
 #ifndef LIB_OPSETS_OPSETS_H
@@ -23,14 +23,15 @@ typedef struct Conversion {
     oh_pass *pass;
     int32_t to;
     bool only_raises; // a function that is past `to` stays there
+    bool inlines;     // the calls of a function that cannot be converted without knowing them
+    bool keeps_empty; // adds nodes where a Reshape may need `allowzero`
     // Tried on a node that no row takes further: see spellings.h. It may be NULL.
-    bool (*spell_out)(oh_pass *pass, oh_node node, int32_t target, const char **why);
+    bool (*spell_out)(oh_pass *pass, oh_node node, const char **why);
     const oh_setting *unwanted; // operators to spell out although the opset has them; may be NULL
 
-    // After a refusal, the opsets that all refused nodes can reach; 0 where they set no limit.
-    int32_t lowest, highest;
-    bool refused_in_function;
-    bool needs_allowzero; // a Reshape of the result is right only while its target's later sizes are not 0
+    int32_t nearest; // after a refusal: the opset that all refused nodes can reach
+    bool has_inlined;
+    bool needs_allowzero; // a Reshape of the result has such nodes, or else may be wrong for an empty tensor
 } Conversion;
 
 // Converts the model and its functions. The IR version rises only as far as the result needs. False if a node was

@@ -1,7 +1,9 @@
-// What a function's callers leave out. An attribute that refers to the caller's is then absent, and so is an input that
-// is one of the function's arguments. A way that depends on which it is can work only if all calls agree, which
-// this file finds out. The host has refused functions that call themselves or nest deeply.
+// What a function's callers give. An attribute that refers to the caller's may be absent, and so may an input that is
+// one of the function's arguments, whose type is open too. A way that depends on these can work only if it suits all
+// calls, which this file finds out. The host has refused functions that call themselves or nest deeply.
 #include "site.h"
+
+#include "lib/operators/operators.h"
 
 typedef struct Call {
     oh_node node;
@@ -93,4 +95,58 @@ Presence references_list_presence(oh_pass *pass, oh_value list)
         argument->presence = seen ? (Presence)seen : ALWAYS_GIVEN;
     }
     return argument->presence;
+}
+
+// An input that the operator gives the type of this result; NULL if there is none.
+static oh_value input_of_same_type(oh_pass *pass, oh_value result)
+{
+    oh_node node = oh_producer(pass, result);
+    const Schema *schema = node && !oh_callee(pass, node)
+                               ? schema_find(oh_domain(pass, node), oh_op_type(pass, node), oh_node_opset(pass, node))
+                               : NULL;
+    int32_t slot = 0;
+    while (schema && slot < schema->output_count - 1 && oh_output(pass, node, slot) != result)
+        slot++;
+    const SchemaOperand *output = schema ? schema_output(schema, slot) : NULL;
+    if (!output || !output->variable || output->flags & OPERAND_MIXED)
+        return NULL;
+    for (int32_t index = 0; index < schema->input_count; index++)
+        if (schema->inputs[index].variable == output->variable && oh_input(pass, node, index))
+            return oh_input(pass, node, index);
+    return NULL;
+}
+
+static uint64_t types_at_source(oh_pass *pass, oh_value value)
+{
+    int32_t kind = oh_type_kind(pass, oh_type_of(pass, value)), element = oh_element_of(pass, value);
+    if (kind > OH_SPARSE_TENSOR_TYPE)
+        return NO_TENSOR;
+    if (element || !oh_function_of(pass, oh_graph_of(pass, value)))
+        return element > 0 && element < 64 ? UINT64_C(1) << element : 0;
+    const Argument *argument = argument_of(pass, value);
+    if (!argument)
+        return UINT64_MAX;
+    uint64_t types = 0;
+    for (const Call *call = oh_tag(pass, oh_graph_of(pass, value)); call; call = call->next)
+        types |= references_possible_types(pass, oh_input(pass, call->node, argument->index));
+    return types;
+}
+
+// Each value on the way back remembers the answer, so a long chain is walked once.
+uint64_t references_possible_types(oh_pass *pass, oh_value value)
+{
+    static const char subject;
+    if (!value)
+        return 0;
+    uint64_t *types = oh_alloc(pass, sizeof *types);
+    for (oh_value earlier = value; earlier;) {
+        value = earlier;
+        const void *key[] = {&subject, value};
+        const uint64_t *known = oh_recall(pass, (const void *)key, sizeof key);
+        if (known)
+            return *types = *known;
+        oh_remember(pass, (const void *)key, sizeof key, types);
+        earlier = oh_element_of(pass, value) ? NULL : input_of_same_type(pass, value);
+    }
+    return *types = types_at_source(pass, value);
 }

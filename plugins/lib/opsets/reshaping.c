@@ -5,8 +5,24 @@ enum {
     MOST_TARGET_SIZES = 64
 };
 
+static bool is_multiple(oh_pass *pass, oh_dim dim, oh_dim factor)
+{
+    return oh_same_dim(dim, oh_dim_compute(pass, OH_MULTIPLY, oh_dim_compute(pass, OH_DIVIDE, dim, factor), factor));
+}
+
+// Gives the data a 0 to copy wherever the target has one. A list of its elements is broadcast with a 1 for each other
+// size, and is itself empty if the last size is 0.
+static void provide_zeros(const Site *site)
+{
+    // A Cast to bool would do, but onnx's inference takes a Cast of sizes for the same sizes.
+    oh_value is_zero = site_compute(site, "Equal", site_input(site, 1), site_int(site, 0));
+    oh_value marks = site_cast(site, site_compute(site, "Not", is_zero, NULL), OH_INT64);
+    oh_value list = site_compute(site, "Reshape", site_input(site, 0), site_int(site, -1));
+    site_set_input(site, 0, site_compute(site, "Expand", list, marks));
+}
+
 // Without `allowzero` a 0 in the target copies the input's size. That is the same unless the target can have a 0 where
-// the input has none. Sizes that only may be 0 are let through, or no model with a dynamic shape could go down.
+// the input has none.
 Outcome reshape_down(Site *site)
 {
     oh_pass *pass = site->pass;
@@ -18,14 +34,17 @@ Outcome reshape_down(Site *site)
     bool may_differ = !oh_is_number(count) || count.number > MOST_TARGET_SIZES, differs = false, is_inferred = false;
     for (int32_t axis = 0; oh_is_number(count) && axis < count.number && axis < MOST_TARGET_SIZES; axis++) {
         oh_dim size = oh_known_element(pass, site_input(site, 1), axis);
-        bool is_copy = oh_same_dim(size, oh_type_dim(pass, type, axis));
+        oh_dim own = oh_type_dim(pass, type, axis);
+        bool is_copy = oh_same_dim(size, own) || (!oh_is_number(size) && is_multiple(pass, own, size));
         is_inferred |= oh_same_dim(size, oh_number(-1)); // which rules out a 0
         differs |= !is_copy && oh_same_dim(size, oh_number(0));
         may_differ |= !is_copy && !oh_dim_at_most(pass, oh_number(1), size);
     }
-    if (differs || (may_differ && oh_same_dim(elements, oh_number(0))))
-        return site_refuse(site, "it makes an empty tensor, which takes 'allowzero'");
-    site->conversion->needs_allowzero |= may_differ && !is_inferred && !oh_dim_at_most(pass, oh_number(1), elements);
+    may_differ &= !is_inferred && !oh_dim_at_most(pass, oh_number(1), elements);
+    differs |= may_differ && oh_same_dim(elements, oh_number(0));
+    site->conversion->needs_allowzero |= may_differ && !differs;
+    if (differs || (may_differ && site->conversion->keeps_empty))
+        provide_zeros(site);
     return site_drop(site, "allowzero");
 }
 
@@ -106,8 +125,16 @@ Outcome split_count_down(Site *site)
     if (!site_has_int(site, "num_outputs", 0, parts) || parts < 1 || axis < INT32_MIN || axis > INT32_MAX)
         return site_refuse(site, "its 'num_outputs' or its axis is out of range");
     oh_dim size = oh_type_dim(pass, site->input_types[0], (int32_t)axis);
-    oh_dim share = oh_dim_compute(pass, OH_DIVIDE, size, oh_number(parts));
-    if (parts > 1 && !oh_same_dim(size, oh_dim_compute(pass, OH_MULTIPLY, share, oh_number(parts)))) {
+    if (parts == 1 || is_multiple(pass, size, oh_number(parts)))
+        return site_drop(site, "num_outputs");
+    if (oh_is_number(size)) {
+        // A branch that is never taken may have too few elements, and a negative size would keep the model from
+        // loading.
+        int64_t *sizes = oh_alloc(pass, (uint64_t)parts * sizeof *sizes), full = size.number / parts + 1;
+        for (int64_t part = 0, left = size.number; part < parts; left -= sizes[part++])
+            sizes[part] = left < full ? left : full;
+        oh_set_input(pass, site->node, 1, oh_constant_ints(pass, site->graph, parts, sizes));
+    } else {
         // Each part is `full`, and the last also takes the difference to the total.
         int64_t *is_last = oh_alloc(pass, (uint64_t)parts * sizeof *is_last);
         is_last[parts - 1] = 1;
@@ -116,7 +143,6 @@ Outcome split_count_down(Site *site)
         oh_value rest = site_compute(site, "Sub", total, site_compute(site, "Mul", full, count));
         rest = site_compute(site, "Mul", rest, oh_constant_ints(pass, site->graph, parts, is_last));
         oh_set_input(pass, site->node, 1, site_compute(site, "Add", full, rest));
-        site_constant(site, 1);
     }
     return site_drop(site, "num_outputs");
 }

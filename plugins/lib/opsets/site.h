@@ -8,7 +8,8 @@
 #include "opsets.h"
 
 enum {
-    FIRST_CAST_LIKE = 15
+    FIRST_CAST_LIKE = 15,
+    NO_TENSOR = 1 // in a set of element types, whose bit 0 is free
 };
 
 typedef enum Presence {
@@ -114,7 +115,7 @@ Outcome site_move_to_input(Site *site, const char *name, bool required, int32_t 
 // Refuses the node because an input must become an attribute.
 Outcome site_refuse_variable(Site *site, const char *name);
 
-// references.c: what a function's callers leave out.
+// references.c: what a function's callers give and leave out.
 
 // Records a node that calls a function.
 void references_add_call(oh_pass *pass, oh_graph function, oh_node call);
@@ -127,5 +128,9 @@ Presence references_at_least(oh_pass *pass, oh_graph function, const char *name,
 
 // The same for an input that is a list, and may be NULL or an argument of its function.
 Presence references_list_presence(oh_pass *pass, oh_value list);
+
+// The element types that a value in a function has over all calls, as bits; all of them where that cannot be traced.
+// Outside a function an unknown type gives none.
+uint64_t references_possible_types(oh_pass *pass, oh_value value);
 
 #endif

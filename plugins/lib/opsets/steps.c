@@ -159,8 +159,7 @@ static Outcome step_up(Site *site, const Schema *next)
 static bool spell(Site *site)
 {
     const char *why = NULL;
-    bool is_spelled =
-        site->conversion->spell_out && site->conversion->spell_out(site->pass, site->node, site->to, &why);
+    bool is_spelled = site->conversion->spell_out && site->conversion->spell_out(site->pass, site->node, &why);
     if (!is_spelled && why)
         site->why = oh_format(site->pass, "%s, and it cannot be spelled out: %s", site->why, why);
     return is_spelled;
@@ -169,14 +168,19 @@ static bool spell(Site *site)
 // The types are settled first and for the whole way, so that a node is cast once.
 static Outcome fit_types(Site *site, const Schema *own, const Schema *last)
 {
-    if (has_more_types(own, last) || !types_misfit(site, own, last))
+    if (has_more_types(own, last))
         return UNCHANGED;
+    if (!types_misfit(site, own, last)) {
+        site->limit = last < own ? own->since : own[1].since - 1;
+        return types_may_misfit(site, own, last) ? site_refuse(site, "its types depend on the function's callers")
+                                                 : UNCHANGED;
+    }
     int32_t step = last < own ? -1 : 1;
     const Schema *other = own + step;
     while (!(site->why = types_misfit(site, own, other)))
         other += step;
     site->limit = step < 0 ? other[1].since : other->since - 1;
-    return types_widen(site, own, last) || spell(site) ? RESTATED : REFUSED;
+    return types_widen(site, own, last) ? RESTATED : REFUSED;
 }
 
 // The operator's version that is nearest to the target, without passing one that cannot be used.
@@ -206,18 +210,32 @@ static Outcome take_standard(Site *site, const Schema *own)
 {
     const Schema *last = last_on_way(own, site->to);
     Outcome outcome = UNCHANGED;
+    bool looked_ahead = false;
     if (!is_usable(own)) {
         outcome = step_up(site, own);
         site->limit = site->from;
     } else if (last->since > site->to && !change_find("", last->op_type, last->since)->down) {
+        looked_ahead = true;
         site->limit = last->since;
         outcome = site_refuse(site, "older opsets have no such operator");
     } else if ((outcome = fit_types(site, own, last)) == UNCHANGED) {
         outcome = take_rows(site, own);
     } else {
-        return outcome;
+        looked_ahead = true;
     }
-    return outcome == REFUSED && spell(site) ? RESTATED : outcome;
+    if (outcome == REFUSED && spell(site))
+        return RESTATED;
+    if (outcome != REFUSED || !looked_ahead || site->limit == site->to)
+        return outcome;
+    // Something else may stop it before that limit.
+    Site nearer = *site;
+    nearer.to = site->limit;
+    outcome = take_standard(&nearer, own);
+    if (outcome == REFUSED) {
+        site->why = nearer.why;
+        site->limit = nearer.limit;
+    }
+    return outcome == RESTATED ? RESTATED : REFUSED;
 }
 
 Outcome steps_take(Site *site)

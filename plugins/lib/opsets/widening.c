@@ -100,6 +100,31 @@ const char *types_misfit(const Site *site, const Schema *own, const Schema *othe
     return NULL;
 }
 
+bool types_may_misfit(const Site *site, const Schema *own, const Schema *other)
+{
+    if (!site->conversion->inlines || !oh_function_of(site->pass, site->graph))
+        return false;
+    uint64_t shared[MOST_VARIABLES] = {0};
+    const SchemaOperand *first[MOST_VARIABLES] = {0};
+    for (int32_t place = 0, count = operand_count(site); place < count; place++) {
+        Operand operand = operand_at(site, own, other, place);
+        if (!operand.other)
+            continue;
+        uint64_t types = references_possible_types(site->pass, operand.value);
+        if (types & NO_TENSOR && operand.own->flags & ~operand.other->flags & OPERAND_CONTAINER)
+            return true;
+        types &= operand.own->elements;
+        if (operand.other->elements && types & ~operand.other->elements)
+            return true;
+        int32_t variable = variable_of(operand.other);
+        first[variable] = first[variable] ? first[variable] : operand.own;
+        types = shared[variable] |= types;
+        if (variable && first[variable]->variable != operand.own->variable && types & (types - 1))
+            return true;
+    }
+    return false;
+}
+
 #define BIT(element) (UINT64_C(1) << (element))
 #define SMALL_INTEGERS (BIT(OH_BOOL) | BIT(OH_INT8) | BIT(OH_UINT8) | BIT(OH_INT16) | BIT(OH_UINT16))
 #define HALVES (BIT(OH_FLOAT16) | BIT(OH_BFLOAT16))

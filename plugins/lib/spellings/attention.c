@@ -185,6 +185,14 @@ static oh_value shares_of(const Attention *attention, oh_value scores, oh_value 
     return OP(writer, "Where", OP(writer, "Equal", most, real(attention, -INFINITY)), real(attention, 0), shares);
 }
 
+// Other than by the numbers in its mask.
+static bool hides_keys(Writer *writer)
+{
+    return oh_element_of(writer->pass, given(writer, MASK)) == OH_BOOL || given(writer, LENGTHS) ||
+           given_int(writer, "is_causal", 0) || given_int(writer, "left_window_size", -1) >= 0 ||
+           given_int(writer, "right_window_size", -1) >= 0;
+}
+
 bool spell_attention(Writer *writer)
 {
     oh_pass *pass = writer->pass;
@@ -196,6 +204,9 @@ bool spell_attention(Writer *writer)
         return cannot_spell(writer, "the element type of its mask is not known");
     if (shown < STAGE_PRODUCT || shown > STAGE_SHARES)
         return cannot_spell(writer, "its qk_matmul_output_mode is not from 0 to 3");
+    if (shown == STAGE_BIASED && is_wanted(writer, SCORES_OUTPUT) && hides_keys(writer))
+        return cannot_spell(writer, "its fourth output shows hidden keys, which are -inf in the specification and "
+                                    "finite in onnxruntime");
 
     Attention attention = {writer, pass, oh_element_of(pass, given(writer, QUERY)), NULL, NULL};
     attention.query = by_head(writer, QUERY, rank);

@@ -20,11 +20,13 @@ static const struct {
     {"Einsum", spell_einsum, 0},
     {"Expm1", spell_expm1, 0},
     {"GeGLU", spell_geglu, 0},
+    {"Gemm", spell_gemm, 0},
     {"GridSample", spell_grid_sample, 0},
     {"HammingWindow", spell_window, 0},
     {"HannWindow", spell_window, 0},
     {"LayerNormalization", spell_norm_statistics, 0},
     {"Log1p", spell_log1p, 0},
+    {"MeanVarianceNormalization", spell_mean_variance, 0},
     {"NegativeLogLikelihoodLoss", spell_loss, 0},
     {"QuantizeLinear", spell_quantize, 0},
     {"Range", spell_range, 0},
@@ -69,6 +71,7 @@ static bool spell_by_rule(Writer *writer)
             writer->why = oh_format(pass, "for the rule %s, %s", rules->match.rule->name, rules->match.why);
         return false;
     }
+    import_newest(writer);
     replace_find_doomed(&rules->match, &rules->doomed);
     rules->made.size = 0;
     replace(&rules->match, &rules->doomed, &rules->made, &rules->released);
@@ -83,19 +86,18 @@ static bool spell_in_c(Writer *writer)
         if (!oh_is_op(pass, writer->node, spellings[row].op_type))
             continue;
         if (oh_has_references(pass, writer->node))
-            return cannot_spell(writer, "an attribute is its function's; run inline_functions first");
+            return cannot_spell(writer, "an attribute is its function's");
         if (!oh_element_of(pass, given(writer, spellings[row].typed)))
             return cannot_spell(writer, oh_function_of(pass, oh_graph_of(pass, writer->node))
-                                            ? "no element type is known in a function; run inline_functions first"
+                                            ? "no element type is known in a function"
                                             : "its element type is not known");
         return spellings[row].spell(writer);
     }
     return false;
 }
 
-bool spell_out(oh_pass *pass, oh_node node, int32_t target, const char **why)
+bool spell_out(oh_pass *pass, oh_node node, const char **why)
 {
-    (void)target;
     Writer writer = {pass, node, NULL};
     if (spell_in_c(&writer) || spell_by_rule(&writer))
         return true;

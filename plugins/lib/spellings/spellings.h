@@ -6,11 +6,11 @@
 
 #include <stdbool.h>
 
-// Replaces a node that cannot reach the opset `target` as it is. The node is written for oh_node_opset(). Its graph
-// imports the newest opset for the time being, so whatever is made is written for that; the caller converts it in turn,
+// Replaces a node that cannot reach its opset as it is. The node is written for oh_node_opset(). Its graph
+// comes to import the newest opset, and whatever is made is written for that; the caller converts it in turn,
 // and spells it out again if need be. The node ends erased, or written for the newest opset by oh_set_operator().
 // False, with no edit, if there is no exact spelling; `*why` may then be set to a clause that says what is in the way.
 // The tags of nodes, of functions and of their inputs belong to the caller.
-bool spell_out(oh_pass *pass, oh_node node, int32_t target, const char **why);
+bool spell_out(oh_pass *pass, oh_node node, const char **why);
 
 #endif

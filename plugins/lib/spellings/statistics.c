@@ -1,7 +1,7 @@
-// LayerNormalization's Mean and InvStdDev, which training reads. They get nodes of their own, and the rules then see a
-// node with one output.
+// Means and variances that no rule can hold. They are taken in at least float.
 #include "writer.h"
 
+// LayerNormalization's Mean and InvStdDev get nodes of their own, and the rules then see a node with one output.
 bool spell_norm_statistics(Writer *writer)
 {
     oh_pass *pass = writer->pass;
@@ -30,4 +30,19 @@ bool spell_norm_statistics(Writer *writer)
     oh_set_output(pass, writer->node, 1, NULL);
     oh_set_operator(pass, writer->node, "", "LayerNormalization", NULL);
     return true;
+}
+
+bool spell_mean_variance(Writer *writer)
+{
+    oh_pass *pass = writer->pass;
+    int32_t element = oh_element_of(pass, given(writer, 0)), wide = widened(element), count = 0;
+    const int64_t *numbers = oh_attribute_ints(pass, writer->node, "axes", &count);
+    oh_value axes = count                                          ? write_ints(writer, count, numbers)
+                    : oh_has_attribute(pass, writer->node, "axes") ? NULL
+                                                                   : INTS(writer, 0, 2, 3);
+    oh_value x = cast(writer, given(writer, 0), element, wide);
+    x = OP(writer, "Sub", x, OP(writer, "ReduceMean", x, axes));
+    oh_value deviation = OP(writer, "Sqrt", OP(writer, "ReduceMean", OP(writer, "Mul", x, x), axes));
+    oh_value epsilon = write_scalar(writer, wide, oh_attribute_float(pass, writer->node, "epsilon", 1e-9F));
+    return finish(writer, cast(writer, OP(writer, "Div", x, OP(writer, "Add", deviation, epsilon)), wide, element));
 }

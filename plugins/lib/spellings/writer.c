@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include "lib/numbers.h"
+#include "lib/operators/operators.h"
 
 bool cannot_spell(Writer *writer, const char *why)
 {
@@ -23,8 +24,14 @@ bool is_wanted(const Writer *writer, int32_t output)
     return oh_is_needed(writer->pass, oh_output(writer->pass, writer->node, output));
 }
 
+void import_newest(const Writer *writer)
+{
+    oh_set_opset(writer->pass, oh_graph_of(writer->pass, writer->node), "", schema_newest_opset(""));
+}
+
 oh_value write_node(Writer *writer, const char *op_type, int32_t count, const oh_value *inputs)
 {
+    import_newest(writer);
     return oh_output(writer->pass, oh_add_node(writer->pass, writer->node, "", op_type, count, inputs, 1), 0);
 }
 

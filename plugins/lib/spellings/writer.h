@@ -15,8 +15,9 @@ typedef struct Writer {
 // Each is false, with no edit, if it has no exact spelling of the node.
 typedef bool Spelling(Writer *writer);
 Spelling spell_affine_grid, spell_attention, spell_cast_like, spell_center_crop_pad, spell_dequantize, spell_einsum,
-    spell_expm1, spell_geglu, spell_grid_sample, spell_log1p, spell_loss, spell_norm_statistics, spell_quantize,
-    spell_range, spell_rotary_embedding, spell_stft, spell_tensor_scatter, spell_window;
+    spell_expm1, spell_geglu, spell_gemm, spell_grid_sample, spell_log1p, spell_loss, spell_mean_variance,
+    spell_norm_statistics, spell_quantize, spell_range, spell_rotary_embedding, spell_stft, spell_tensor_scatter,
+    spell_window;
 
 // Notes what is in the way, and returns false.
 bool cannot_spell(Writer *writer, const char *why);
@@ -25,6 +26,9 @@ bool cannot_spell(Writer *writer, const char *why);
 oh_value given(const Writer *writer, int32_t index);
 int64_t given_int(const Writer *writer, const char *name, int64_t fallback);
 bool is_wanted(const Writer *writer, int32_t output);
+
+// Comes before the first new node, so that a node that cannot be spelled out leaves the model unchanged.
+void import_newest(const Writer *writer);
 
 // A new node's output, and a constant list of int64.
 #define OP(writer, op_type, ...) write_node(writer, op_type, ITEMS(oh_value, __VA_ARGS__))
