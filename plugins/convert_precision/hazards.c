@@ -356,7 +356,8 @@ static void avoid_crash(const Plan *plan, oh_node product)
     oh_pass *pass = plan->pass;
     for (int32_t side = 0, rank = 0; side < 2; side++) {
         oh_value operand = oh_input(pass, product, side);
-        oh_node transpose = oh_made_by(pass, operand, "Transpose");
+        oh_node cast = oh_made_by(pass, operand, "Cast"); // of an earlier run
+        oh_node transpose = oh_made_by(pass, cast ? oh_input(pass, cast, 0) : operand, "Transpose");
         if (site_of(plan, transpose) && !(flow_of(plan, operand)->marks & FIXED) &&
             rotates_batch(pass, transpose, &rank) && oh_rank_of(pass, oh_input(pass, product, !side)) != rank)
             site_keep(site_of(plan, transpose), REASON_CRASH);

@@ -143,6 +143,14 @@ static oh_value add_cast(oh_pass *pass, const Reading *reading, int32_t element)
     return oh_output(pass, cast, 0);
 }
 
+// What one of the model's own Casts widens from the target type, and so need not be narrowed again; or NULL.
+static oh_value before_widening(const Plan *plan, const Flow *flow)
+{
+    oh_node cast = flow->element == OH_FLOAT ? oh_made_by(plan->pass, flow->value, "Cast") : NULL;
+    const Flow *source = cast ? flow_of(plan, oh_input(plan->pass, cast, 0)) : NULL;
+    return source && source->element == plan->target && site_of(plan, cast)->reason != REASON_ASKED ? source->value : NULL;
+}
+
 static int32_t output_index(oh_pass *pass, oh_node node, oh_value value)
 {
     int32_t index = 0;
@@ -169,6 +177,8 @@ static void rewrite_computed(Rewrite *rewrite, Flow *flow)
         oh_set_int(pass, cast, "to", shows_converted ? plan->target : flow->element);
         values[is_converted] = oh_input(pass, cast, 0);
     }
+    if (!values[true])
+        values[true] = before_widening(plan, flow);
     for (const Reading *reading = flow->first; reading; reading = reading->next_of_flow) {
         bool wants = reads_converted(rewrite, reading);
         if (!reading->node)

@@ -169,7 +169,10 @@ static Reason judge_operator(const Plan *plan, oh_node node, const Schema *schem
     // A Constant comes here only if its tensor cannot be read. The first Cast names its type in words.
     if (node_is_in(pass, node, " BitCast Constant ") || (schema->since < 6 && oh_is_op(pass, node, "Cast")))
         return REASON_OPSET;
-    return plan->target != OH_FLOAT && node_is_in(pass, node, sensitive) ? REASON_SENSITIVE : REASON_NONE;
+    bool accumulates = node_is_in(pass, node, " ScatterND ScatterElements ") &&
+                       strcmp(oh_attribute_string(pass, node, "reduction", "none"), "none") != 0;
+    bool is_sensitive = accumulates || node_is_in(pass, node, sensitive);
+    return plan->target != OH_FLOAT && is_sensitive ? REASON_SENSITIVE : REASON_NONE;
 }
 
 static void add_node(const Plan *plan, oh_node node)

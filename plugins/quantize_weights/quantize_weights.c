@@ -118,7 +118,7 @@ static void quantize(Quantizer *quantizer, oh_node node)
     Weight weight = weight_behind(quantizer, value, is_transposed);
     if (!weight.rank || !prepare(quantizer, node, weight))
         return;
-    oh_applied(pass, node, "its weight has %d bits", quantizer->how.bits);
+    oh_applied(pass, node, "got a weight of %d bits", quantizer->how.bits);
     int32_t rank = weight.rank > 2 ? oh_rank_of(pass, oh_input(pass, node, 0)) : 2;
     if (weight.rank > 2 && weight.rank > rank)
         restore_rank(pass, node, weight.rank - (rank > 2 ? rank : 2));

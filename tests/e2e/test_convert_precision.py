@@ -82,6 +82,7 @@ def test_onnxruntime_loads_a_transposed_batch_with_all_its_optimizations(host):
     assert ["crashes" in remark["message"] for remark in outcome.remarks("skipped")] == [True, True]
     load = "import sys, onnxruntime; onnxruntime.InferenceSession(sys.argv[1], providers=['CPUExecutionProvider'])"
     subprocess.run([sys.executable, "-c", load, outcome.output], check=True)
+    assert not host.run(outcome.output, ["convert_precision"]).report["changes"]
 
 
 @pytest.mark.parametrize("to", ["float16", "bfloat16"])
