@@ -148,7 +148,8 @@ static oh_value before_widening(const Plan *plan, const Flow *flow)
 {
     oh_node cast = flow->element == OH_FLOAT ? oh_made_by(plan->pass, flow->value, "Cast") : NULL;
     const Flow *source = cast ? flow_of(plan, oh_input(plan->pass, cast, 0)) : NULL;
-    return source && source->element == plan->target && site_of(plan, cast)->reason != REASON_ASKED ? source->value : NULL;
+    return source && source->element == plan->target && site_of(plan, cast)->reason != REASON_ASKED ? source->value
+                                                                                                    : NULL;
 }
 
 static int32_t output_index(oh_pass *pass, oh_node node, oh_value value)

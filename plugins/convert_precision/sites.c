@@ -15,7 +15,7 @@ static const uint64_t floating = 1 << OH_FLOAT | 1 << OH_FLOAT16 | 1 << OH_BFLOA
 static const char sensitive[] = " QuantizeLinear DequantizeLinear QLinearMatMul Bernoulli Multinomial RandomNormal "
                                 "RandomNormalLike RandomUniform RandomUniformLike CumSum CumProd Range DFT STFT "
                                 "BlackmanWindow HammingWindow HannWindow MelWeightMatrix MeanVarianceNormalization "
- "EyeLike ";
+                                "EyeLike ";
 
 Site *site_root(Site *site)
 {

@@ -28,7 +28,7 @@ static void spell_out_gemm(oh_pass *pass, oh_node node, int32_t element)
 {
     static const char *const names[] = {"alpha", "beta", "transA", "transB"};
     float alpha = oh_attribute_float(pass, node, "alpha", 1), beta = oh_attribute_float(pass, node, "beta", 1);
-    oh_value bias = oh_input(pass, node, 2);
+    oh_value bias = beta != 0 ? oh_input(pass, node, 2) : NULL; // runtimes do not read it then, NaN or not
     oh_node last = node;
     if (oh_attribute_int(pass, node, "transA", 0))
         oh_set_input(pass, node, 0, oh_compute(pass, node, "Transpose", oh_input(pass, node, 0), NULL, NULL));

@@ -8,7 +8,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
-from harness import parse, weight
+from harness import assert_same_outputs, parse, weight
 
 CONSTANTS = """float zero = {0}, float one = {1}, float two = {2}, float eps = {1e-12}, float rate = {1.5},
     float quarter = {-8.5e37}, float million = {1e6}, float fine = {1e-9}, int64[1] last = {-1},
@@ -104,6 +104,17 @@ def test_a_weight_rounds_to_even_and_nothing_becomes_zero(host, to):
     widened = host.run(after, [{"pass": "convert_precision", "params": params}]).succeeded()
     assert widened.graph.initializer[0].raw_data == expected.view(dtype).astype(np.float32).tobytes()
     assert [node.op_type for node in widened.graph.node] == ["MatMul"]
+
+
+def test_a_sparse_weight_stays_sparse(host):
+    before = parse("g (float[2,3] x) => (float[2,3] y) { w = Constant<value_float = 0.0>() y = MatMul(x, w) }")
+    parts = (onnx.numpy_helper.from_array(part) for part in (np.float32([0.5, -2]), np.int64([1, 8])))
+    sparse = onnx.helper.make_attribute("sparse_value", onnx.helper.make_sparse_tensor(*parts, [3, 3]))
+    before.graph.node[0].attribute[0].CopyFrom(sparse)
+    after = host.run(before, ["convert_precision"]).succeeded()
+    (constant,) = (node for node in after.graph.node if node.op_type == "Constant")
+    assert constant.attribute[0].sparse_tensor.values.raw_data == np.float16([0.5, -2]).tobytes()
+    assert_same_outputs(before, after, {"x": np.float32([[1, 2, 3], [4, 5, 6]])})
 
 
 @pytest.mark.parametrize("is_transposed", [False, True])

@@ -40,6 +40,16 @@ def test_the_hidden_state_of_a_clip_encoder(follow, tmp_path):
         np.testing.assert_array_equal(exposed, evaluate(original, feeds)[penultimate])
 
 
+def test_a_transformer_in_float16_and_4_bits(follow, tmp_path):
+    printed = follow("Shrink a transformer to float16 and 4 bits")
+    assert "close: every output agrees" in printed
+    small = onnx.load(tmp_path / "bert.small.onnx")
+    onnx.checker.check_model(small, full_check=True)
+    assert (op_counts(small)["MatMulNBits"], op_counts(small)["MatMul"]) == (8, 4)
+    matrices = {tensor.data_type for tensor in small.graph.initializer if len(tensor.dims) > 1}
+    assert matrices - {onnx.TensorProto.INT64} == {onnx.TensorProto.FLOAT16, onnx.TensorProto.UINT8}
+
+
 def test_quantizing_with_the_exclusion_list(follow, tmp_path):
     follow("Quantize with the exclusion list")
     excluded = set(json.loads((tmp_path / "bert.prepared.onnx.quant.json").read_text())["nodes_to_exclude"])

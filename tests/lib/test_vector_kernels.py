@@ -14,13 +14,17 @@ LIBRARY = ROOT / "plugins" / "lib"
 OLD_X86 = ["qemu-x86_64", "-cpu", "Nehalem"]
 
 pytestmark = pytest.mark.skipif(
-    SANITIZED or platform.machine() != "x86_64" or not all(map(shutil.which, ["qemu-aarch64", "aarch64-linux-gnu-gcc"])),
+    SANITIZED
+    or platform.machine() != "x86_64"
+    or not all(map(shutil.which, ["qemu-aarch64", "aarch64-linux-gnu-gcc"])),
     reason="it needs an x86-64 with qemu and a cross compiler, and no sanitizer",
 )
 
 
 def build(compiler, program):
-    options = re.search(r"target_compile_options\(onnxhost_lib PRIVATE (.*)\)", (LIBRARY / "CMakeLists.txt").read_text())
+    options = re.search(
+        r"target_compile_options\(onnxhost_lib PRIVATE (.*)\)", (LIBRARY / "CMakeLists.txt").read_text()
+    )
     flags = ["-std=c11", "-O3", "-static", "-Wall", "-Wextra", "-Werror", *options[1].split()]
     headers = ["-DOH_ABI_LEVEL=OH_NEWEST_ABI_LEVEL", f"-I{SDK_INCLUDE}", f"-I{LIBRARY.parent}"]
     sources = [ROOT / "tests/lib/vector_kernels.c", LIBRARY / "halves.c", LIBRARY / "numbers.c"]

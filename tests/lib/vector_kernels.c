@@ -79,7 +79,8 @@ int main(void)
     static uint16_t halves[COUNT];
     for (size_t index = 0; index < COUNT; index++) {
         size_t kind = index % COLUMNS % 7;
-        singles[index] = (float)((int32_t)random_bits() / (kind < 4 ? 1 << 27 : 1 << 6)) * steps[kind];
+        int32_t multiple = (int32_t)random_bits() / (kind < 4 ? 1 << 27 : 1 << 6);
+        singles[index] = (float)multiple * steps[kind];
     }
     const int32_t elements[] = {OH_FLOAT, OH_FLOAT16, OH_BFLOAT16};
     for (int32_t at = 0; at < 3; at++) {
