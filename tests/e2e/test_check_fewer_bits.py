@@ -106,6 +106,18 @@ def test_the_tolerance_suits_the_bits_and_hides_no_other_fault(check, swap, pass
     assert "at fault is 'swap_operator'" in printed
 
 
+@pytest.mark.parametrize("passes", ["convert_precision,quantize_weights", "quantize_weights,convert_precision"])
+def test_the_tolerance_of_4_bits_hides_no_loss_in_float16(check, passes):
+    np.savez("given.npz", x=weight(4, 64), offset=np.full((4, 64), 1024, np.float32))
+    text = """g (float[4,64] x, float[4,64] offset) => (float[4,64] y) {
+        m = MatMul(x, w)  up = Add(m, offset)  y = Sub(up, offset) }"""
+    w = weight(64, 64)
+    w *= 2 / (weight(4, 64) @ w).std()  # and float16 has steps of 0.5 and 1 near the offset
+    code, printed = check(parse(text, opset=21, w=w), "--passes", passes, "--inputs=given.npz")
+    assert code == Verdict.DIFFERENT, printed
+    assert "DIFFERENT in float16: the first pass at fault is 'convert_precision'" in printed
+
+
 def test_the_error_and_the_cosine_are_those_of_the_whole_output(check):
     x, w = weight(4, 64), weight(64, 32)
     np.savez("given.npz", x=x)

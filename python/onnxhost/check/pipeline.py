@@ -14,7 +14,7 @@ import onnx
 from onnxhost._host import Report, call, file_flags
 from onnxhost.check.graph import Outline
 from onnxhost.check.interface import Edits, Run, edited, follow, tensor_names
-from onnxhost.check.loss import loss_of_run
+from onnxhost.check.loss import NARROW_FLOATS, loss_of_run
 from onnxhost.check.options import Options
 from onnxhost.check.overflow import Overflow, as_flag, keep_setting, nodes_to_keep
 from onnxhost.check.runtime import Model
@@ -122,6 +122,12 @@ class Pipeline(Subject):
                 label = f"after {self._runs[start - 1]['pass']}" if start else f"before {self._runs[end]['pass']}"
                 blame = functools.partial(self._blame, range(start + 1, end + 1))
                 yield Stretch(f"the passes {label}", self._stage(start, "start"), self._stage(end, "end"), blame)
+
+    def conversions(self) -> Iterator[tuple[str, Stretch]]:
+        for stage, run in enumerate(self._runs, 1):
+            for name in loss_of_run(run) & NARROW_FLOATS.keys():
+                start, end = self._stage(stage - 1, "start"), self._stage(stage, "end")
+                yield name, Stretch(run["pass"], start, end, functools.partial(self._blame, [stage]))
 
     def quantizations(self) -> Iterator[tuple[Model, Model]]:
         for stage, run in enumerate(self._runs, 1):

@@ -23,7 +23,7 @@ def as_binary(model: Path, spare: Path) -> Path:
 
 @dataclass
 class Stretch:
-    """Passes that must not change the outputs, in a pipeline where others may."""
+    """Passes to check on their own, in a pipeline where others change the outputs more than they may."""
 
     label: str
     start: Model
@@ -55,6 +55,10 @@ class Subject:
         raise NotImplementedError
 
     def exact_stretches(self) -> Iterator[Stretch]:
+        yield from ()
+
+    def conversions(self) -> Iterator[tuple[str, Stretch]]:
+        """Each change to a narrow floating-point type, with its name."""
         yield from ()
 
     def quantizations(self) -> Iterator[tuple[Model, Model]]:

@@ -165,12 +165,29 @@ def _with_fewer_bits(reference: Reference, subject: Subject) -> Conclusion:
     return rounded if real.verdict == Verdict.SAME != rounded.verdict else real
 
 
+def _conversions(reference: Reference, subject: Subject) -> Conclusion | None:
+    """The tolerance of quantized weights would hide what float16 does wrong."""
+    cpu = Backend(custom_ops=reference.backend.custom_ops)
+    for name, stretch in subject.conversions():
+        try:
+            own = _loosened(reference.starting_from(stretch.start), {name}, cpu, allows_other_reals=True)
+            judgement = own.judge_apart(Twin(stretch.end, NARROW_FLOATS[name]).model(), f" in {name}")
+        except (CannotRunError, RandomModelError) as failure:
+            judgement = Judgement(failure=str(failure))
+        if judgement.differs:
+            _show([f"{stretch.label}, on its own:", *judgement.lines])
+            return Conclusion(Verdict.DIFFERENT, f"DIFFERENT in {name}: {stretch.blame(lambda _: True)}")
+        is_close = judgement.verdicts == {Verdict.SAME} and not judgement.failure
+        _show([f"{stretch.label}: {'close' if is_close else 'not every output could be compared'}, on its own"])
+    return None
+
+
 def _on_plugin(reference: Reference, subject: Subject) -> Conclusion:
     """Once, with the optimisations, since a compiler is slow and takes fewer nodes without them."""
     provider = reference.backend.provider
     _show([f"running the result on {provider}"])
     judgement = reference.judge_apart(subject.result, f" on {provider}", optimised=True)
-    _show(judgement.lines)
+    _show(judgement.lines[:1] if judgement.is_idle else judgement.lines)  # the outputs are then the CPU's
     if judgement.failure:
         return _not_checked(f"the result agrees on the CPU, but does not run on {provider}: {judgement.failure}")
     if judgement.differs and not judgement.is_idle:
@@ -193,6 +210,8 @@ def conclude(reference: Reference, subject: Subject, backend: Backend) -> Conclu
             return fault
         reference = _loosened(reference, subject.formats, reference.backend)
         conclusion = _with_fewer_bits(reference, subject)
+        if conclusion.verdict == Verdict.SAME and len(subject.formats) > 1:
+            conclusion = _conversions(reference, subject) or conclusion
     else:
         first = reference.judge(subject.result)
         _show(first.lines)
