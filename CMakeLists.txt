@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(onnxhost VERSION 1.0.0 DESCRIPTION "opt for ONNX" LANGUAGES C)
+project(onnxhost VERSION 1.1.0 DESCRIPTION "opt for ONNX" LANGUAGES C)
 
 option(BUILD_TESTING "Build the unit tests, if cmocka is installed" ON)
 option(ONNXHOST_FUZZ "Build the libFuzzer targets; use the preset `fuzz`" OFF)
@@ -35,6 +35,7 @@ target_include_directories(onnxhost_sdk INTERFACE $<BUILD_INTERFACE:${PROJECT_SO
 
 add_subdirectory(host)
 add_subdirectory(plugins)
+add_subdirectory(sdk/rules)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${ONNXHOST_DATA_FOLDER})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pipelines ${PROJECT_BINARY_DIR}/${ONNXHOST_DATA_FOLDER}/pipelines SYMBOLIC)

@@ -1,8 +1,8 @@
 # Finds what the host links, as the targets PkgConfig::PROTOBUF_C, PkgConfig::JANSSON and Threads::Threads.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3.0)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11) # for json_error_code()
 
 if(ONNXHOST_STATIC_DEPENDENCIES)
   foreach(package PROTOBUF_C JANSSON)

@@ -15,7 +15,7 @@ install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/onnxhost)
 install(DIRECTORY docs DESTINATION share/doc/onnxhost PATTERN onnxhost.1 EXCLUDE)
 install(DIRECTORY sdk/examples DESTINATION share/doc/onnxhost/sdk PATTERN build EXCLUDE)
 
-install(TARGETS onnxhost_sdk EXPORT onnxhost)
+install(TARGETS onnxhost_sdk onnxhost_rules EXPORT onnxhost ARCHIVE DESTINATION lib)
 install(DIRECTORY sdk/include/onnxhost DESTINATION include FILES_MATCHING PATTERN *.h)
 
 configure_package_config_file(cmake/onnxhost-config.cmake.in ${staging}/onnxhost-config.cmake
@@ -26,5 +26,7 @@ install(EXPORT onnxhost NAMESPACE onnxhost:: FILE onnxhost-targets.cmake DESTINA
 install(FILES ${staging}/onnxhost-config.cmake ${staging}/onnxhost-config-version.cmake cmake/onnxhost-plugin.cmake
               cmake/onnxhost-plugin.map DESTINATION ${package_folder})
 
-configure_file(cmake/onnxhost.pc.in ${staging}/onnxhost.pc @ONLY)
-install(FILES ${staging}/onnxhost.pc DESTINATION lib/pkgconfig)
+foreach(module onnxhost onnxhost-rules)
+  configure_file(cmake/${module}.pc.in ${staging}/${module}.pc @ONLY)
+  install(FILES ${staging}/${module}.pc DESTINATION lib/pkgconfig)
+endforeach()

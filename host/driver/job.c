@@ -16,6 +16,7 @@
 #include "ir/verify.h"
 #include "pipeline/prepare.h"
 #include "support/clock.h"
+#include "support/path.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -54,6 +55,7 @@ static bool read_model(Job *job, Error *error)
         return false;
     }
     job->read_seconds = clock_now() - start;
+    job->model->output_name = job->output ? path_base(job->output) : NULL;
     if (job->request->report || job->request->info)
         report_count_operators(job, &job->operators_before);
     // Only now are the model's data files known.

@@ -113,8 +113,9 @@ static void note_pin(Value *value, void *found)
 const char *inline_obstacle(const Node *node, const Graph *graph)
 {
     bool is_call = !graph->owner;
-    if (!is_call && graph->inputs.count)
-        return "its subgraph has inputs";
+    // ONNX's own operators feed a subgraph something other than their inputs.
+    if (!is_call && graph->inputs.count && (node->in_default_domain || node->input_count != graph->inputs.count))
+        return "its subgraph has inputs that are not the node's";
     bool is_annotated = false;
     if (!is_call)
         graph_visit_values(graph, note_pin, &is_annotated);

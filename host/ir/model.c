@@ -28,6 +28,9 @@ void model_free(Model *model)
     VECTOR_FREE(&model->functions);
     VECTOR_FREE(&model->opsets);
     VECTOR_FREE(&model->resources);
+    for (size_t index = 0; index < model->attachments.count; index++)
+        VECTOR_FREE(&model->attachments.items[index].tensors);
+    VECTOR_FREE(&model->attachments);
     VECTOR_FREE(&model->epoch_passes);
     VECTOR_FREE(&model->dirty_nodes);
     VECTOR_FREE(&model->redeclared);

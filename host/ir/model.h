@@ -163,6 +163,13 @@ typedef struct Resource {
     void *object;
 } Resource;
 
+// A file beside the model that its nodes name, as they do a compiled program. It is the tensors' bytes, end to end.
+typedef struct Attachment {
+    const char *suffix; // to the model's name
+    VECTOR(const Tensor *) tensors;
+    uint64_t size;
+} Attachment;
+
 struct Model {
     Arena arena;
     // Each kind lies apart, so that a walk over a large graph reads a few dense streams, which the processor
@@ -176,6 +183,8 @@ struct Model {
     Extras *extras;
     struct ModelOrigin *origin; // kept by the reader for the writer; NULL for a model that was not read
     VECTOR(Resource) resources;
+    VECTOR(Attachment) attachments;
+    const char *output_name; // of the file that it is to be written to, without the folder; or NULL
     bool has_training_nodes; // in `training_info`, which stays encoded
 
     Table names, types;

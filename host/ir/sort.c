@@ -60,28 +60,48 @@ static void hoist_stack(Sorter *sorter, Node *anchor)
     }
 }
 
+static void sort_nodes(Sorter *sorter, Graph *graph)
+{
+    sorter->graph = graph;
+    sorter->order = 0;
+    for (Node *node = graph->first; node && !sorter->cycle; node = node->next) {
+        if (push_producers(sorter, node))
+            hoist_stack(sorter, node);
+        place(sorter, node);
+    }
+}
+
+static Sorter sorter_new(Model *model)
+{
+    Sorter sorter = {.waiting = model_new_visit(model)};
+    sorter.placed = model_new_visit(model);
+    return sorter;
+}
+
+static bool sorter_finish(Sorter *sorter, Error *error)
+{
+    VECTOR_FREE(&sorter->stack);
+    if (!sorter->cycle)
+        return true;
+    error_set(error, STATUS_MODEL, "the graph has a cycle: ");
+    node_describe(&error->message, sorter->cycle);
+    text_append_string(&error->message, " depends on its own output");
+    return false;
+}
+
+bool sort_graph(Graph *graph, Error *error)
+{
+    Sorter sorter = sorter_new(graph->model);
+    sort_nodes(&sorter, graph);
+    return sorter_finish(&sorter, error);
+}
+
 bool sort_model(Model *model, Error *error)
 {
     if (model->is_sorted)
         return true;
-    Sorter sorter = {0};
-    sorter.waiting = model_new_visit(model);
-    sorter.placed = model_new_visit(model);
-    FOR_EACH_GRAPH (graph, model) {
-        sorter.graph = graph;
-        sorter.order = 0;
-        for (Node *node = graph->first; node && !sorter.cycle; node = node->next) {
-            if (push_producers(&sorter, node))
-                hoist_stack(&sorter, node);
-            place(&sorter, node);
-        }
-    }
-    VECTOR_FREE(&sorter.stack);
-    model->is_sorted = !sorter.cycle;
-    if (!sorter.cycle)
-        return true;
-    error_set(error, STATUS_MODEL, "the graph has a cycle: ");
-    node_describe(&error->message, sorter.cycle);
-    text_append_string(&error->message, " depends on its own output");
-    return false;
+    Sorter sorter = sorter_new(model);
+    FOR_EACH_GRAPH (graph, model)
+        sort_nodes(&sorter, graph);
+    return model->is_sorted = sorter_finish(&sorter, error);
 }

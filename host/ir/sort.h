@@ -7,4 +7,7 @@
 // Fails with STATUS_MODEL on a cycle.
 bool sort_model(Model *model, Error *error);
 
+// The same for one graph, without its subgraphs.
+bool sort_graph(Graph *graph, Error *error);
+
 #endif

@@ -163,30 +163,73 @@ static void warn(const PassRun *run, Node *node, const char *format, va_list arg
     text_free(&text);
 }
 
-static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *format, va_list arguments)
-    PRINTF_LIKE(4, 0);
-static void api_say(oh_pass *pass, int32_t kind, oh_node handle, const char *format, va_list arguments)
+static void say(Session *session, int32_t kind, Node *node, const char *format, va_list arguments) PRINTF_LIKE(4, 0);
+static void say(Session *session, int32_t kind, Node *node, const char *format, va_list arguments)
 {
-    Session *session = session_of(pass);
-    Node *node = handle ? (Node *)AS_OBJECT(pass, handle, ACCEPT_NODE | ACCEPT_STALE) : NULL;
-    if (!REQUIRE(pass, format, "the format is NULL") ||
-        !REQUIRE(pass, kind >= OH_APPLIED && kind <= OH_WARNING, "there is no kind of message %d", kind))
-        return;
     if (kind == OH_FAILURE || kind == OH_MISUSE) {
         Status failure = session->model ? STATUS_MODEL : STATUS_USAGE;
         error_set(session->error, kind == OH_MISUSE ? STATUS_PLUGIN : failure, "%s", "");
         text_vformat(&session->error->message, format, arguments);
     } else if (kind == OH_WARNING) {
-        if (THE_RUN(pass))
-            warn(session->run, node, format, arguments);
+        warn(session->run, node, format, arguments);
     } else if (kind != OH_CONTRADICTION) {
-        if (THE_RUN(pass))
-            add_remark(session, kind, node, format, arguments);
-    } else if (REQUIRE(pass, session->infer, "only a shape rule can state a contradiction")) {
+        add_remark(session, kind, node, format, arguments);
+    } else {
         Text text = {0};
         text_vformat(&text, format, arguments);
-        infer_contradiction(session->infer, "%s", session_keep_text(pass, &text));
+        infer_contradiction(session->infer, "%s", session_keep_text(&session->pass, &text));
     }
+}
+
+static bool may_say(oh_pass *pass, const char *function, int32_t kind, oh_node node)
+{
+    const Session *session = session_of(pass);
+    if (node)
+        session_object(pass, function, node, ACCEPT_NODE | ACCEPT_STALE);
+    if (kind < OH_APPLIED || kind > OH_WARNING)
+        session_misuse(pass, function, "there is no kind of message %d", kind);
+    else if (kind == OH_CONTRADICTION && !session->infer)
+        session_misuse(pass, function, "only a shape rule can state a contradiction");
+    else if (kind != OH_CONTRADICTION && kind != OH_FAILURE && kind != OH_MISUSE && !session->run)
+        session_misuse(pass, function, "a shape rule belongs to no pass");
+    return session_ok(pass);
+}
+
+static void api_say(oh_pass *pass, int32_t kind, oh_node node, const char *format, va_list arguments) PRINTF_LIKE(4, 0);
+static void api_say(oh_pass *pass, int32_t kind, oh_node node, const char *format, va_list arguments)
+{
+    if (REQUIRE(pass, format, "the format is NULL") && may_say(pass, __func__, kind, node))
+        say(session_of(pass), kind, (Node *)node, format, arguments);
+}
+
+static void say_formatted(Session *session, int32_t kind, Node *node, const char *format, ...) PRINTF_LIKE(4, 5);
+static void say_formatted(Session *session, int32_t kind, Node *node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(session, kind, node, format, arguments);
+    va_end(arguments);
+}
+
+// Remarks are grouped by the address of their format, and over rounds by its text. So each text becomes one format.
+static const char *format_for(Session *session, const char *text)
+{
+    void **known = map_slot(&session->formats, text, strlen(text));
+    if (*known)
+        return *known;
+    Text escaped = {0}, format = {0};
+    text_append_escaped(&escaped, text, strlen(text));
+    for (size_t at = 0; at < escaped.size; at++)
+        text_append(&format, escaped.data[at] == '%' ? "%%" : &escaped.data[at], escaped.data[at] == '%' ? 2 : 1);
+    text_append_string(&format, "%s");
+    text_free(&escaped);
+    return *known = (void *)session_keep_text(&session->pass, &format);
+}
+
+static void api_say_text(oh_pass *pass, int32_t kind, oh_node node, const char *text)
+{
+    if (REQUIRE(pass, text, "the text is NULL") && may_say(pass, __func__, kind, node))
+        say_formatted(session_of(pass), kind, (Node *)node, format_for(session_of(pass), text), "");
 }
 
 static int32_t api_failed(oh_pass *pass)
@@ -324,6 +367,7 @@ void api_add_run(oh_api *api)
     api->keep = api_keep;
     api->kept = api_kept;
     api->say = api_say;
+    api->say_text = api_say_text;
     api->failed = api_failed;
     api->set_result = api_set_result;
     api->json_string = api_json_string;

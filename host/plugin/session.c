@@ -18,6 +18,7 @@ const oh_api *session_api(void)
         api_add_inlining(&api);
         api_add_interface(&api);
         api_add_metadata(&api);
+        api_add_parts(&api);
         api_add_run(&api);
         api_add_tensors(&api);
         api_add_types(&api);
@@ -32,6 +33,7 @@ void session_free(Session *session)
     map_free(&session->memory);
     map_free(&session->input_facts);
     map_free(&session->tallies);
+    map_free(&session->formats);
     readings_free(&session->readings);
     text_free(&session->problems);
     arena_free(&session->scratch);

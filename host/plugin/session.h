@@ -19,6 +19,7 @@ typedef struct Session {
     Arena scratch;
     VECTOR(void **) tag_pages;
     Map memory, tallies;
+    Map formats;     // by the text that each stands for
     Map input_facts; // by value, for a shape rule's wide node
     Readings readings;
     Text problems;
@@ -38,6 +39,7 @@ void api_add_graph(oh_api *api);
 void api_add_inlining(oh_api *api);
 void api_add_interface(oh_api *api);
 void api_add_metadata(oh_api *api);
+void api_add_parts(oh_api *api);
 void api_add_run(oh_api *api);
 void api_add_tensors(oh_api *api);
 void api_add_types(oh_api *api);

@@ -26,16 +26,20 @@ TITLES = {
     "types.h": "Types and shapes",
     "tensors.h": "Tensors",
     "producers.h": "Producers that pull",
+    "parts.h": "Parts for a back end",
     "helpers/walks.h": "Helpers: loops",
     "helpers/attributes.h": "Helpers: attributes",
     "helpers/building.h": "Helpers: building",
     "helpers/erasing.h": "Helpers: erasing",
+    "helpers/partitions.h": "Helpers: finding parts",
+    "helpers/numbers.h": "Helpers: numbers",
     "helpers/reshapes.h": "Helpers: reshaping",
     "helpers/operators.h": "Helpers: operators by name",
     "helpers/buffers.h": "Helpers: buffers",
     "helpers/shapes.h": "Helpers: shapes",
     "helpers/params.h": "Helpers: parameters",
     "helpers/messages.h": "Helpers: messages",
+    "rules.h": "Rules in a plugin",
     "transpose.h": "Transposing a weight",
     "abi.h": "Structures and constants",
 }
@@ -105,6 +109,8 @@ def describe(entry: Entry) -> str | None:
         signature = " ".join(function[1].split())
         check_contract(function[2], entry, signature)
         return f"### {function[2]}\n\n```c\n{signature};\n```\n\n{prose(entry.comment)}"
+    if declared := re.fullmatch(r"\w+ (oh_\w+)\(.*\);", entry.code):
+        return f"### {declared[1]}\n\n```c\n{entry.code}\n```\n\n{prose(entry.comment)}"
     if (macro := re.match(r"#define ((\w+)\(.*?\))", entry.code)) and entry.comment:
         return f"### {macro[2]}\n\n```c\n{macro[1]}\n```\n\n{prose(entry.comment)}"
     if entry.comment and re.match(r"typedef (?!struct oh_api )|enum|#define", entry.code):

@@ -34,7 +34,7 @@ ARGUMENTS = {
 }
 
 # The reference says of these that they take a stale handle.
-TAKE_STALE = {"is_alive", "tag", "set_tag", "next_graph", ("next_initializer", "previous")}
+TAKE_STALE = {"is_alive", "tag", "set_tag", "say_text", "next_graph", ("next_initializer", "previous")}
 
 
 def calls():

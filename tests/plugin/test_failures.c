@@ -84,6 +84,7 @@ static void in_reports(oh_pass *pass)
     MISTAKE("oh_say: the format is NULL", say(pass, OH_NOTE, NULL));
     MISTAKE("oh_say: there is no kind of message 9", say(pass, 9, "text"));
     MISTAKE("oh_data_folder: the index -1 is negative", oh_data_folder(pass, -1));
+    MISTAKE("oh_say_text: the text is NULL", oh_say_text(pass, OH_NOTE, NULL, NULL));
     MISTAKE("oh_say: only a shape rule", oh_contradiction(pass, "text"));
     MISTAKE("my own \\x1bfault", oh_misuse(pass, "my own %s", "\033fault"));
     MISTAKE("oh_set_result: the value of 'k' is not JSON", oh_set_result(pass, "k", "{"));
@@ -199,6 +200,22 @@ static void in_node_edits(oh_pass *pass, Scene s)
             oh_add_constant(pass, s.function, s.floats, NULL));
     MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.add, s.branch));
     MISTAKE("oh_inline_graph: the graph is neither", oh_inline_graph(pass, s.choice, s.function));
+    MISTAKE("oh_outline: it needs at least one node", oh_outline(pass, 0, &s.add, "local", "Part", NULL));
+    MISTAKE("oh_outline: a name is missing", oh_outline(pass, 1, &s.add, "local", "Part", ""));
+    MISTAKE("oh_outline: it needs a domain other", oh_outline(pass, 1, &s.add, "ai.onnx", "Part", NULL));
+    MISTAKE("oh_outline: the domain 'acme' is not", oh_outline(pass, 1, &s.add, "acme", "Part", NULL));
+    MISTAKE("node 1 is listed twice", oh_outline(pass, 2, (oh_node[]){s.add, s.add}, "local", "Part", NULL));
+    MISTAKE("or is of another graph", oh_outline(pass, 2, (oh_node[]){s.add, s.leaky}, "local", "Part", NULL));
+    MISTAKE("oh_infer_subgraph: only a shape rule", oh_infer_subgraph(pass, s.branch));
+    MISTAKE("oh_encode_graph: a function has no types", oh_encode_graph(pass, s.function, NULL));
+    MISTAKE("oh_encode_graph: the graph reads a value that nothing", oh_erase(pass, s.add),
+            oh_encode_graph(pass, s.branch, NULL));
+    MISTAKE("the graph has a cycle", oh_set_input(pass, s.add, 0, s.t), oh_encode_graph(pass, s.graph, NULL));
+    MISTAKE("oh_encode_graph: an attribute in the graph refers", oh_import(pass, s.function, "local", 1),
+            oh_encode_graph(pass, oh_list_subgraphs(pass, oh_outline(pass, 1, &s.leaky, "local", "Part", "body"))[0],
+                            NULL));
+    MISTAKE("oh_append_side_file: it needs a suffix", oh_append_side_file(pass, "/up", s.floats, NULL));
+    MISTAKE("oh_append_side_file: the tensor holds strings", oh_append_side_file(pass, ".bin", s.strings, NULL));
     MISTAKE("oh_lower_ir_version: the version is negative", oh_lower_ir_version(pass, -1));
     MISTAKE("oh_broken_node: there is no place", oh_broken_node(pass, NULL));
     MISTAKE("oh_erase: the graph is no function", oh_erase(pass, s.branch));

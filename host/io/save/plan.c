@@ -180,6 +180,30 @@ static bool find_side(SavePlan *plan, const char *path, const SideFile *file, in
     return found;
 }
 
+// Unlike other side files these are part of the model, which is of no use without them.
+static bool find_attachments(SavePlan *plan, Writer *writer)
+{
+    for (size_t at = 0; has_destination(plan) && at < writer->model->attachments.count; at++) {
+        const Attachment *attachment = &writer->model->attachments.items[at];
+        if (!plan->model.path)
+            return FAIL(
+                writer->error, STATUS_MODEL,
+                "%s: the model needs the side file OUTPUT%s, so the output must be a regular file, named with -o",
+                output_file_name(&plan->model), attachment->suffix);
+        // Its start tells what it may replace, but is not worth running a producer for.
+        const Tensor *first = attachment->tensors.items[0];
+        SideFile start = {.contents = first->storage == STORAGE_RAW ? (Bytes){first->bytes, first->size}
+                                                                    : (Bytes){(const uint8_t *)"", 1}};
+        char *path = path_with_suffix(plan->model.label, attachment->suffix);
+        bool found = find_side(plan, path, &start, -1, writer->error);
+        plan->sides.items[plan->sides.count - 1].attachment = attachment;
+        free(path);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
 static bool find_sides(SavePlan *plan, Writer *writer, const WriteOptions *options)
 {
     for (size_t at = 0; at < options->side_files.count; at++) {
@@ -229,7 +253,7 @@ bool save_plan_make(SavePlan *plan, Writer *writer, Claims *claims, const WriteO
         return false;
     if (writer->data_size && plan->data.path)
         claims_add_output(claims, &plan->data, "the output's data file");
-    if (!find_sides(plan, writer, options) ||
+    if (!find_attachments(plan, writer) || !find_sides(plan, writer, options) ||
         (options->approve && !options->approve(claims, options->context, writer->error)))
         return false;
     find_obsolete(plan, writer);

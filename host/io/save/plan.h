@@ -9,6 +9,7 @@
 typedef struct SideOutput {
     OutputFile output;
     Bytes contents;
+    const Attachment *attachment; // in place of `contents`, or NULL
     bool is_named_after_model;
 } SideOutput;
 

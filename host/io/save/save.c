@@ -110,6 +110,16 @@ static bool check_inputs(const ModelOrigin *origin, Error *error)
     return error->status == STATUS_OK;
 }
 
+static bool write_attachment(OutputFile *output, const Attachment *attachment, Error *error)
+{
+    if (!output_file_open(output, NULL, error))
+        return false;
+    Stream stream = stream_to(output, NULL, error);
+    write_tensor_bytes(&stream, attachment->tensors.items, attachment->tensors.count);
+    stream_end(&stream);
+    return error->status == STATUS_OK;
+}
+
 // The files that can still be taken back go before those that cannot.
 static bool write_sides(SavePlan *plan, bool staged, Error *error)
 {
@@ -117,11 +127,13 @@ static bool write_sides(SavePlan *plan, bool staged, Error *error)
         SideOutput *side = &plan->sides.items[at];
         if ((side->output.path != NULL) != staged)
             continue;
-        if (!write_small_file(&side->output, side->contents, error))
+        if (side->attachment ? !write_attachment(&side->output, side->attachment, error)
+                             : !write_small_file(&side->output, side->contents, error))
             return false;
+        // Any copy of the model may name an attachment, so that never becomes a leftover to remove.
         if (staged)
             side_mark_put(side->output.descriptor, side->output.label,
-                          side->is_named_after_model ? plan->model.label : NULL, side->contents);
+                          side->is_named_after_model && !side->attachment ? plan->model.label : NULL, side->contents);
     }
     return true;
 }
@@ -198,8 +210,10 @@ bool io_write_model(Model *model, const WriteOptions *options, Written *written,
         list(written, &plan.model, writer.encoder.size);
         if (writer.data_size)
             list(written, &plan.data, writer.data_size);
-        for (size_t at = 0; at < plan.sides.count; at++)
-            list(written, &plan.sides.items[at].output, plan.sides.items[at].contents.size);
+        for (size_t at = 0; at < plan.sides.count; at++) {
+            const SideOutput *side = &plan.sides.items[at];
+            list(written, &side->output, side->attachment ? side->attachment->size : side->contents.size);
+        }
         rollback_note_appending(-1, 0);
     }
     rollback_settle();

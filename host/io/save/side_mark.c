@@ -31,7 +31,7 @@ bool side_mark_is_present(const char *path)
 bool side_mark_is_intact(const char *path, const char *model)
 {
     uint64_t mark = 0;
-    if (lgetxattr(path, attribute, &mark, sizeof mark) != sizeof mark)
+    if (lgetxattr(path, attribute, &mark, sizeof mark) != sizeof mark || !mark)
         return false;
     Error ignored = {0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);

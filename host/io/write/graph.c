@@ -1,6 +1,7 @@
 // The model, its functions, graphs and nodes. Fields go in the order of their numbers, as protobuf's own libraries
 // write them, so that an untouched model usually comes out byte for byte.
 #include "io/write/writer.h"
+#include "ir/version.h"
 
 // An optional input or output that is left out has an empty name.
 static void write_value_name(Writer *writer, uint32_t number, const Value *value)
@@ -168,4 +169,51 @@ void write_model(Writer *writer)
         if (!model->functions.items[at]->body->object.erased)
             write_function(writer, model->functions.items[at]);
     write_fields_before(writer, &unknown, UINT32_MAX);
+}
+
+// A model's inputs and outputs need types, where those of a subgraph may leave them to inference.
+static ValueInfo as_inferred(Value *value, const ValueInfo *declared)
+{
+    return (ValueInfo){.value = value, .type = value->type, .extras = declared ? declared->extras : NULL};
+}
+
+static void write_excerpt_graph(Writer *writer, const Excerpt *excerpt)
+{
+    const Graph *graph = excerpt->graph;
+    Nest nest = encode_open(&writer->encoder, FIELD_MODEL_GRAPH);
+    write_nodes(writer, FIELD_GRAPH_NODE, graph);
+    encode_name(&writer->encoder, FIELD_GRAPH_NAME,
+                name_is_empty(graph->name) ? name_of(writer->model, "graph") : graph->name);
+    bool has_sparse = write_initializers(writer, graph);
+    for (size_t at = 0; at < excerpt->constants.count; at++) {
+        const Value *value = excerpt->constants.items[at];
+        write_tensor(writer, FIELD_GRAPH_INITIALIZER, value_constant(value), value->name, SITE_INLINE);
+    }
+    write_doc(writer, FIELD_GRAPH_DOC_STRING, graph->extras);
+    for (size_t at = 0; at < excerpt->inputs.count; at++) {
+        ValueInfo info = as_inferred(excerpt->inputs.items[at], excerpt->inputs.items[at]->declared);
+        write_declaration(writer, FIELD_GRAPH_INPUT, &info);
+    }
+    for (size_t at = 0; at < graph->outputs.count; at++) {
+        Output output = *graph->outputs.items[at];
+        output.info = as_inferred(output.use.value, &output.info);
+        write_output(writer, &output);
+    }
+    write_value_infos(writer, FIELD_GRAPH_VALUE_INFO, graph);
+    if (has_sparse)
+        write_sparse_initializers(writer, graph);
+    write_metadata(writer, FIELD_GRAPH_METADATA_PROPS, graph->extras, (Cursor){0});
+    encode_close(&writer->encoder, nest);
+}
+
+void write_excerpt(Writer *writer)
+{
+    const Excerpt *excerpt = writer->excerpt;
+    int64_t version = writer->model->ir_version;
+    encode_number(&writer->encoder, FIELD_MODEL_IR_VERSION,
+                  version < IR_UNLISTED_INITIALIZERS ? IR_UNLISTED_INITIALIZERS : version);
+    write_excerpt_graph(writer, excerpt);
+    write_opsets(writer, FIELD_MODEL_OPSET_IMPORT, graph_opsets(excerpt->graph));
+    for (size_t at = 0; at < excerpt->functions.count; at++)
+        write_function(writer, excerpt->functions.items[at]);
 }

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_BUFFERED = STREAM_BUFFER / 4,
     BLOCK = 4096,
     COPY_STEP = 64 << 20, // small enough to keep the progress bar moving
     WRITE_STEP = 8 << 20, // small enough to keep the resident set low

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    STREAM_BUFFER = 256 << 10
+    STREAM_BUFFER = 256 << 10,
+    LARGEST_BUFFERED = STREAM_BUFFER / 4, // a longer range is written at once
 };
 
 typedef struct Stream {

@@ -46,6 +46,18 @@ static void write_contents(Writer *writer, const Tensor *tensor, Stream *stream)
     }
 }
 
+void write_tensor_bytes(Stream *stream, const Tensor *const *tensors, size_t count)
+{
+    Writer writer = {.error = stream->error};
+    for (size_t at = 0; at < count; at++)
+        write_contents(&writer, tensors[at], NULL);
+    writer.blocks = block_queue_start(writer.to_make.items, writer.to_make.count);
+    for (size_t at = 0; at < count; at++)
+        write_contents(&writer, tensors[at], stream);
+    block_queue_stop(writer.blocks);
+    writer_free(&writer);
+}
+
 static void write_inline_data(Writer *writer, const Tensor *tensor)
 {
     Encoder *encoder = &writer->encoder;

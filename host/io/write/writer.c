@@ -6,7 +6,7 @@ static void run(Writer *writer)
     writer->data_size = 0;
     writer->dropped_specs = 0;
     map_free(&writer->offsets);
-    write_model(writer);
+    (writer->excerpt ? write_excerpt : write_model)(writer);
 }
 
 void writer_measure(Writer *writer)

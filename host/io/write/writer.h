@@ -7,6 +7,7 @@
 #include "io/origin.h"
 #include "io/write/block_queue.h"
 #include "io/write/encoder.h"
+#include "ir/excerpt.h"
 #include "onnx.pb-c.h"
 
 enum {
@@ -31,6 +32,7 @@ typedef enum Spill {
 
 typedef struct Writer {
     Model *model;
+    const Excerpt *excerpt; // what is written in place of the whole model, or NULL
     Error *error;
     ValueInfoMode value_info;
     Spill spill;
@@ -89,6 +91,7 @@ static inline Cursor unknown_fields(const Extras *extras)
 }
 
 // graph.c
+void write_excerpt(Writer *writer);
 void write_model(Writer *writer);
 void write_graph(Writer *writer, uint32_t number, const Graph *graph);
 
@@ -107,6 +110,9 @@ Site site_of_constant(const Writer *writer, const Value *value, const Tensor *te
 // tensor.c. With a NULL name a tensor keeps the one that it was read with.
 void write_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name, Site site);
 void write_sparse_tensor(Writer *writer, uint32_t number, const Tensor *tensor, const Name *name);
+
+// Writes nothing but the bytes of some tensors, end to end.
+void write_tensor_bytes(Stream *stream, const Tensor *const *tensors, size_t count);
 
 // sharding.c. Writes a node's metadata and the fields that stay encoded.
 void write_node_extras(Writer *writer, const Node *node);

@@ -448,27 +448,31 @@ typedef struct oh_api {
 
 #if OH_ABI_LEVEL >= 2
     // run.h
+    void (*say_text)(oh_pass *pass, int32_t kind, oh_node node, const char *text);
     const char *(*data_folder)(oh_pass *pass, int32_t index);
     const char *(*read_text)(oh_pass *pass, const char *path, uint64_t most_bytes);
+    const oh_setting *(*result_of)(oh_pass *pass, const char *pass_name, const char *key);
 
     // graph.h
     int64_t (*ir_version)(oh_pass *pass);
+    int32_t (*has_hidden_nodes)(oh_pass *pass);
+
+    // types.h
+    oh_node (*broken_node)(oh_pass *pass, const char **why);
+
+    // tensors.h
+    int32_t (*is_cheap_to_sample)(oh_pass *pass, oh_tensor tensor);
 
     // edit.h
     const char *(*inline_graph)(oh_pass *pass, oh_node node, oh_graph graph);
     const char *(*lower_ir_version)(oh_pass *pass, int64_t version);
 
-    // types.h
-    oh_node (*broken_node)(oh_pass *pass, const char **why);
-
-    // graph.h
-    int32_t (*has_hidden_nodes)(oh_pass *pass);
-
-    // tensors.h
-    int32_t (*is_cheap_to_sample)(oh_pass *pass, oh_tensor tensor);
-
-    // run.h
-    const oh_setting *(*result_of)(oh_pass *pass, const char *pass_name, const char *key);
+    // parts.h
+    oh_node (*outline)(oh_pass *pass, int32_t count, const oh_node *nodes, const char *domain, const char *op_type,
+                       const char *attribute);
+    void (*infer_subgraph)(oh_pass *pass, oh_graph graph);
+    oh_tensor (*encode_graph)(oh_pass *pass, oh_graph graph, oh_bytes *bytes);
+    const char *(*append_side_file)(oh_pass *pass, const char *suffix, oh_tensor tensor, uint64_t *offset);
 #endif
 } oh_api;
 

@@ -221,12 +221,15 @@ static inline void oh_set_metadata(oh_pass *pass, oh_object object, const char *
 // outputs take over the uses of the node's. Doc strings, metadata and declared types come along. It returns NULL, or
 // changes nothing and returns the reason, as a clause for oh_skipped(). O(size of the graph).
 //
-// A subgraph must have no inputs. Its nodes and values keep their names where those are free.
+// A subgraph's nodes and values keep their names where those are free. It must have no inputs, unless the node is of
+// another domain than the default one and has as many, which then take their place; such a node's outputs keep their
+// names. So this undoes oh_outline(), as it does for a function which that made.
 //
-// A function gets the call's arguments and attributes, else its defaults; what is left out is absent in the copy. Its
-// names become CALL/NAME, after the call's name or else its own, and the call's outputs keep theirs. Its dimensions
-// lose their names. Each domain that it uses must be imported where it is called, at the same version: see oh_import().
-// The calls within it stay calls, and each copy is written for the opset that its original is.
+// A function gets the call's arguments and attributes, else its defaults; what is left out is absent in the copy.
+// Unless it was outlined, its names become CALL/NAME, after the call's name or else its own, and its dimensions lose
+// their names. The call's outputs keep theirs. Each domain that it uses must be imported where it is called, at the
+// same version: see oh_import(). The calls within it stay calls, and each copy is written for the opset that its
+// original is.
 // Level: 2.
 // Needs: OH_REWRITES_NODES.
 // Memory: the host owns the string, which lasts until the callback returns.

@@ -33,6 +33,7 @@
 #include "edit.h"
 #include "graph.h"
 #include "helpers.h"
+#include "parts.h"
 #include "producers.h"
 #include "run.h"
 #include "tensors.h"

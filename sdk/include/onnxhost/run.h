@@ -123,8 +123,17 @@ static inline int32_t oh_name_distance(oh_pass *pass, const char *a, const char 
 
 #if OH_ABI_LEVEL >= 2
 
+// oh_say() for a finished text, such as a compiler's message, and for a language that has no va_list. The host escapes
+// all of it. The summary groups remarks that have the same text.
+// Level: 2.
+// Fails: as oh_say() does.
+static inline void oh_say_text(oh_pass *pass, int32_t kind, oh_node node, const char *text)
+{
+    pass->api->say_text(pass, kind, node, text);
+}
+
 // One of the folders where pipelines and their data files are looked for, in the order of the search: those of
-// ONNXHOST_PIPELINE_PATH, then the host's own. NULL past the last.
+// ONNXHOST_PIPELINE_PATH, the host's own, then those where vendors have installed theirs. NULL past the last.
 // Level: 2.
 // Memory: the host owns the string, which lasts until the callback returns.
 // Fails: on a negative index, or in a shape rule.

@@ -1,0 +1,18 @@
+# libonnxhost_rules.a: what the rule engine needs of plugins/lib, linked into one object that has one global symbol. So
+# no name in it can clash with one of a vendor's.
+add_library(onnxhost_rules_entry OBJECT apply_rules.c)
+target_compile_definitions(onnxhost_rules_entry PRIVATE OH_ABI_LEVEL=OH_NEWEST_ABI_LEVEL)
+target_link_libraries(onnxhost_rules_entry PRIVATE onnxhost_lib)
+set_target_properties(onnxhost_rules_entry PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+add_custom_command(
+  OUTPUT engine.o
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o engine.o $<TARGET_OBJECTS:onnxhost_rules_entry>
+          $<TARGET_FILE:onnxhost_lib> $<TARGET_FILE:onnxhost_operators>
+  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=oh_apply_rules engine.o
+  DEPENDS onnxhost_rules_entry $<TARGET_OBJECTS:onnxhost_rules_entry> onnxhost_lib onnxhost_operators)
+
+add_library(onnxhost_rules STATIC engine.o)
+target_link_libraries(onnxhost_rules INTERFACE onnxhost::sdk m)
+set_target_properties(onnxhost_rules PROPERTIES EXPORT_NAME rules LINKER_LANGUAGE C
+                                                ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
