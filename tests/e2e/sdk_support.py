@@ -9,6 +9,7 @@ from harness import HOST, ROOT
 
 BUILD = HOST.parent.parent
 EXAMPLES = ROOT / "sdk/examples"
+RULE_ENGINE = (BUILD / "lib/libonnxhost_rules.a", "-lm")
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Wundef", "-Werror"]
 
 

@@ -10,10 +10,24 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import HOST, PIPELINES, PLUGIN_DIR, ROOT, Host, assert_same_outputs, op_counts, parse, shape_of, weight
-from sdk_support import BUILD, EXAMPLES, WARNINGS, shell, symbols
+from harness import (
+    HOST,
+    PIPELINES,
+    PLUGIN_DIR,
+    ROOT,
+    SANITIZED,
+    Host,
+    assert_same_outputs,
+    op_counts,
+    parse,
+    shape_of,
+    weight,
+)
+from sdk_support import BUILD, EXAMPLES, RULE_ENGINE, WARNINGS, shell, symbols
 
 SOURCES = {"drop_dropout": "drop_dropout.c", "acme_fuse": "acme_fuse.c", "inventory": "inventory.cpp"}
+# A sanitized build's static library needs the sanitizers' symbols, which the host has.
+LIKE_THE_LIBRARY = ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_C_FLAGS=-fsanitize=undefined"] if SANITIZED else []
 
 
 @pytest.fixture
@@ -24,6 +38,8 @@ def installed(prefix, tmp_path):
 def expected_files():
     return {
         "bin/onnxhost",
+        "bin/onnxhost-test",
+        "lib/libonnxhost_rules.a",
         "lib/cmake/onnxhost/onnxhost-config.cmake",
         "lib/pkgconfig/onnxhost.pc",
         "share/man/man1/onnxhost.1",
@@ -56,7 +72,7 @@ def test_moved_binary_finds_its_own_plugins_and_pipelines(prefix, installed, tmp
 
 def build_with_cmake(prefix, source, library):
     folder = library.parent / f"build_{library.stem}"
-    shell("cmake", "-S", source.parent, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "-S", source.parent, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *LIKE_THE_LIBRARY)
     shell("cmake", "--build", folder)
     shell("strip", folder / library.name, "-o", library)
     assert symbols(library)[0] == ["onnxhost_plugin"]
@@ -64,15 +80,16 @@ def build_with_cmake(prefix, source, library):
 
 def build_with_pkg_config(prefix, source, library):
     environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
-    flags = shlex.split(shell("pkg-config", "--cflags", "--libs", "onnxhost >= 1.0", env=environment).stdout)
+    module = "onnxhost-rules" if source.stem == "acme_fuse" else "onnxhost >= 1.0"
+    flags = shlex.split(shell("pkg-config", "--cflags", "--libs", module, env=environment).stdout)
     compiler = ["clang++", "-std=c++20"] if source.suffix == ".cpp" else ["clang", "-std=c99"]
-    shell(*compiler, *WARNINGS, "-shared", "-fPIC", *flags, source, "-o", library)
+    shell(*compiler, *WARNINGS, "-shared", "-fPIC", source, *flags, "-o", library)
 
 
 def build_with_one_line(prefix, source, library):
-    shell(
-        "c++" if source.suffix == ".cpp" else "cc", "-shared", "-fPIC", "-I", prefix / "include", source, "-o", library
-    )
+    engine = [prefix / "lib/libonnxhost_rules.a", "-lm"] if source.stem == "acme_fuse" else []
+    compiler = "c++" if source.suffix == ".cpp" else "cc"
+    shell(compiler, "-shared", "-fPIC", "-I", prefix / "include", source, *engine, "-o", library)
 
 
 # What the vendor's kernel computes, in standard operators. onnxruntime runs it in the operator's place.
@@ -150,7 +167,7 @@ def test_package_holds_the_tree_and_its_dependencies(tmp_path):
 
 
 def vendor_run(host, build_plugin, model, **params):
-    plugin = build_plugin(EXAMPLES / "acme_fuse/acme_fuse.c", "acme_fuse")
+    plugin = build_plugin(EXAMPLES / "acme_fuse/acme_fuse.c", "acme_fuse", *RULE_ENGINE)
     return host.run(model, [{"pass": "acme_fuse", "params": params}], "--load", plugin)
 
 
@@ -179,15 +196,51 @@ def test_vendor_fusion_in_a_function_imports_its_domain_there(host, build_plugin
 
 
 def test_vendor_fusion_says_what_it_cannot_do(host, build_plugin):
-    text = """<ir_version: 8, opset_import: ["": 13, "com.acme": 2]>
-    g (float[2,4] x, float[4,4] v) => (float[2,4] a, float[2,4] b, float[2,4] c, float[2,4] m) {
+    text = """<ir_version: 8, opset_import: ["": 13, "com.acme": 1]>
+    g (float[2,4] x, float[4,4] v) => (float[2,4] a, float[2,4] b, float[2,2] c, float[2,4] m) {
         k = MatMul(x, v) a = Relu(k)
         m = MatMul(x, w) b = Relu(m)
-        n = MatMul(x, w) c = Relu(n)
+        n = MatMul(x, narrow) c = Relu(n)
     }"""
-    model = parse(text, w=weight(4, 4))
+    model = parse(text, w=weight(4, 4), narrow=weight(4, 2))
     outcome = vendor_run(host, build_plugin, model)
     assert op_counts(outcome.succeeded()) == op_counts(model)
-    for remark, part in zip(outcome.remarks("skipped"), ["constant", "other than", "another version"], strict=True):
-        assert part in remark["message"]
+    assert [remark["message"] for remark in outcome.remarks("skipped")] == [
+        "fuse: the inner value 'm' is needed elsewhere",
+        "fuse: 'shape(w)[1] >= 4' is false",
+    ]
+    assert op_counts(vendor_run(host, build_plugin, model, min_columns=2).succeeded())["PanelMatMulRelu"] == 1
     vendor_run(host, build_plugin, model, width=0).failed(2, "width must be from 1 to 256")
+
+    model.opset_import[1].version = 2
+    outcome = vendor_run(host, build_plugin, model, min_columns=2)
+    assert op_counts(outcome.succeeded()) == op_counts(model)
+    assert "another version" in outcome.remarks("skipped")[0]["message"]
+
+
+CARRIES_RULES = """
+#define OH_ABI_LEVEL 2
+#include <onnxhost/rules.h>
+void *rules_parse; // as the engine calls a function of its own
+static void run(oh_pass *pass)
+{
+    oh_value x = oh_find_value(pass, "x");
+    oh_set_tag(pass, x, &rules_parse);
+    for (int round = 0; round < 2; round++)
+        oh_apply_rules(pass, "mine", oh_param_string(pass, "rules"));
+    if (oh_tag(pass, x) != &rules_parse || oh_tag(pass, oh_producer(pass, oh_find_value(pass, "y"))))
+        oh_fail(pass, "the tags have changed");
+}
+static const oh_param_info params[] = {{"rules", OH_PARAM_STRING}};
+OH_PLUGIN(.name = "closed", .summary = "Apply rules", .effects = OH_REWRITES_NODES, .params = OH_LIST(params), .run = run)
+"""
+
+
+def test_rule_engine_leaves_a_plugin_its_names_and_tags(host, build_plugin):
+    def run(rules):
+        passes = [{"pass": "closed", "params": {"rules": rules}}]
+        return host.run(model, passes, "--load", build_plugin(CARRIES_RULES, "closed", *RULE_ENGINE))
+
+    model = "g (float[2] x) => (float[2] y) { t = Neg(x) y = Abs(t) }"
+    assert op_counts(run("rule size(any x) { y = Abs(Neg(x)) } => { y = Abs(x) }").succeeded()) == {"Abs": 1}
+    run("rule size(any x) {\n y = Abs(z) } => { y = x }").failed(1, "mine:2:10")

@@ -4,9 +4,11 @@
 //     Y[..., N] = com.acme.PanelMatMulRelu<columns = N>(X[..., K], P[ceil(N / width), K, width])
 //     P[p, k, j] = W[k, p * width + j], or 0 past the last column
 //
-// The plugin holds the pass that makes this operator, the producer that repacks W while the model is written, and the
+// The plugin holds the rule that makes this operator, the producer that repacks W while the model is written, and the
 // shape rule that lets later passes see through the operator.
+#define OH_ABI_LEVEL 2
 #include <onnxhost/plugin.h>
+#include <onnxhost/rules.h>
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,6 +20,13 @@ enum {
     ACME_VERSION = 1,
     WIDEST_PANEL = 256,
 };
+
+// It leaves W a matrix, since a rule cannot compute with a weight.
+#define RULES                                                                                                          \
+    "rule fuse(any x, const w) {\n"                                                                                    \
+    "  y = Relu(MatMul(x, w))\n"                                                                                       \
+    "} where type(w) == float; rank(w) == 2; shape(w)[1] >= %" PRId64 "\n"                                             \
+    "=> { y = com.acme.PanelMatMulRelu<columns = shape(w)[1]>(x, w) }\n"
 
 typedef struct Packing {
     uint64_t depth, columns, width;
@@ -48,13 +57,19 @@ static int64_t panel_width(oh_pass *pass)
     return 1;
 }
 
+// A rule's `const` is also a small tensor that inference has worked out.
+static oh_tensor contents_of(oh_pass *pass, oh_value value)
+{
+    return oh_constant(pass, value) ? oh_constant(pass, value) : oh_evaluated(pass, value);
+}
+
 // A weight is packed once, however many MatMuls read it: its tag remembers the result.
 static oh_value packed_weight(oh_pass *pass, oh_value weight)
 {
     oh_value packed = oh_tag(pass, weight);
     if (packed)
         return packed;
-    oh_tensor source = oh_constant(pass, weight);
+    oh_tensor source = contents_of(pass, weight);
     int64_t depth = oh_dim_of(pass, source, 0).number;
     int64_t columns = oh_dim_of(pass, source, 1).number;
     int64_t width = panel_width(pass);
@@ -66,36 +81,22 @@ static oh_value packed_weight(oh_pass *pass, oh_value weight)
     return packed;
 }
 
-static void fuse(oh_pass *pass, oh_node matmul, oh_node relu)
-{
-    oh_value weight = oh_input(pass, matmul, 1);
-    oh_value inputs[] = {oh_input(pass, matmul, 0), packed_weight(pass, weight)};
-    oh_node fused = oh_add_node(pass, relu, ACME_DOMAIN, ACME_OPERATOR, 2, inputs, 1);
-    oh_set_int(pass, fused, "columns", oh_dim_of(pass, weight, 1).number);
-    oh_replace_uses(pass, oh_output(pass, relu, 0), oh_output(pass, fused, 0));
-    oh_erase(pass, relu);
-    oh_erase(pass, matmul);
-    oh_erase_unused_constant(pass, weight);
-    oh_applied(pass, matmul, "fused with its Relu");
-}
-
 static void run(oh_pass *pass)
 {
-    OH_FOR_EACH_NODE (pass, relu, "Relu") {
-        oh_node matmul = oh_made_by(pass, oh_input(pass, relu, 0), "MatMul");
-        if (!matmul)
-            continue;
-        oh_tensor weight = oh_constant(pass, oh_input(pass, matmul, 1));
-        if (oh_rank_of(pass, weight) != 2 || oh_element_of(pass, weight) != OH_FLOAT)
-            oh_skipped(pass, matmul, "its weight is not a constant matrix of floats");
-        else if (oh_dim_of(pass, weight, 1).number < oh_param_int(pass, "min_columns"))
-            oh_skipped(pass, matmul, "its weight has fewer columns than min_columns");
-        else if (oh_only_reader(pass, oh_output(pass, matmul, 0)) != relu)
-            oh_skipped(pass, matmul, "something other than the Relu reads its result");
-        else if (!oh_import(pass, oh_graph_of(pass, relu), ACME_DOMAIN, ACME_VERSION))
-            oh_skipped(pass, matmul, "the model imports another version of " ACME_DOMAIN);
-        else
-            fuse(pass, matmul, relu);
+    OH_FOR_EACH_GRAPH (pass, graph) {
+        int32_t version = oh_opset(pass, graph, ACME_DOMAIN);
+        if (version && version != ACME_VERSION) {
+            oh_skipped(pass, NULL, "the model imports another version of " ACME_DOMAIN);
+            return;
+        }
+    }
+    oh_apply_rules(pass, "acme_fuse", oh_format(pass, RULES, oh_param_int(pass, "min_columns")));
+    OH_FOR_EACH_NODE (pass, node, NULL) {
+        oh_value weight = oh_is_operator(pass, node, ACME_DOMAIN "." ACME_OPERATOR) ? oh_input(pass, node, 1) : NULL;
+        if (oh_rank_of(pass, contents_of(pass, weight)) == 2) {
+            oh_set_input(pass, node, 1, packed_weight(pass, weight));
+            oh_erase_unused_constant(pass, weight);
+        }
     }
 }
 
