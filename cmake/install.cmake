@@ -10,6 +10,11 @@ install(FILES ${PROJECT_BINARY_DIR}/${ONNXHOST_PLUGIN_FOLDER}/com.microsoft.shap
 install(DIRECTORY pipelines DESTINATION ${ONNXHOST_DATA_FOLDER} FILES_MATCHING PATTERN *.json PATTERN *.rules
         PATTERN *.table)
 
+# A wheel has it as an entry point, which runs the environment's own Python.
+if(NOT SKBUILD)
+  install(PROGRAMS python/onnxhost/text_tests.py DESTINATION bin RENAME onnxhost-test)
+endif()
+
 install(FILES docs/onnxhost.1 DESTINATION share/man/man1)
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/onnxhost)
 install(DIRECTORY docs DESTINATION share/doc/onnxhost PATTERN onnxhost.1 EXCLUDE)

@@ -48,7 +48,8 @@ class Reader:
         commands = folder / "bin"
         commands.mkdir()
         python = [sys.executable]
-        for name, command in {"python": python, "onnxhost-check": [*python, "-m", "onnxhost.check"]}.items():
+        modules = {"onnxhost-check": "onnxhost.check", "onnxhost-test": "onnxhost.text_tests"}
+        for name, command in ({"python": python} | {name: [*python, "-m", modules[name]] for name in modules}).items():
             (commands / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
             (commands / name).chmod(0o755)
         for name in ("scripts", "pipelines", "sdk", "tests"):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import HOST
-from text_tests import TextTestError, read_cases, run_case
+from onnxhost.text_tests import TextTestError, Tools, read_cases, run_case
 
 MODEL = """
 <ir_version: 8, opset_import: ["": 13]>
@@ -49,7 +49,7 @@ def run(tmp_path):
         path = tmp_path / "case.onnxtxt"
         path.write_text("".join(f"# {line}\n" for line in lines) + model)
         for case in read_cases(path):
-            run_case(case, HOST)
+            run_case(case, Tools(HOST))
 
     return run_file
 

@@ -1,8 +1,8 @@
-"""Collects each RUN of each .onnxtxt file as a test. scripts/text_tests.py explains the files."""
+"""Collects each RUN of each .onnxtxt file as a test. python/onnxhost/text_tests.py explains the files."""
 
 import pytest
 
-from text_tests import TextTestError, read_cases, run_case
+from onnxhost.text_tests import TextTestError, Tools, read_cases, run_case
 
 
 def pytest_collect_file(file_path, parent):
@@ -27,7 +27,7 @@ class TextCase(pytest.Item):
     def runtest(self):
         from harness import HOST  # late, so that the end-to-end tests can have its assertions rewritten first
 
-        run_case(self.case, HOST)
+        run_case(self.case, Tools(HOST))
 
     def repr_failure(self, excinfo):
         return str(excinfo.value) if excinfo.errisinstance(TextTestError) else super().repr_failure(excinfo)

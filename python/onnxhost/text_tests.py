@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs tests that are text files: a model in ONNX's text syntax, with directives in its comments.
 
     # RUN: --passes cleanup
@@ -26,26 +27,33 @@ changed by a second run. A tensor written with no elements, `float[4,3] w = {}`,
 
 A pattern is plain text in which a space stands for any white space. `{{...}}` holds a regular expression. `[[a]]`
 matches a name, and the same one wherever it occurs again in the case.
-
-This module needs numpy, onnx and onnxruntime, and nothing else of the project.
 """
 
+# CMake installs this file alone as onnxhost-test, so it imports nothing else of the project.
+import argparse
 import json
 import math
+import os
 import re
 import shlex
+import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import onnx
-import onnx.parser
-import onnxruntime
-from numpy.typing import NDArray
+try:
+    import numpy as np
+    import onnx
+    import onnx.parser
+    import onnxruntime
+    from numpy.typing import NDArray
+except ModuleNotFoundError as missing:
+    print(f"onnxhost-test: error: {missing.name} is missing: install onnx and onnxruntime", file=sys.stderr)
+    sys.exit(2)
 
 ASSERTIONS = {"CHECK", "CHECK-NOT", "OPS", "UNCHANGED", "SAYS", "SAYS-NOT", "RESULT", "EXIT"}
 DIRECTIVES = {"RUN", "REPLACE", "FEED", "TOLERANCE", "SKIP", *ASSERTIONS}
@@ -85,6 +93,15 @@ class Directive:
 
 
 @dataclass(frozen=True)
+class Tools:
+    """What runs the cases. Its paths are absolute, as the host works in each file's folder."""
+
+    host: Path
+    plugin_folders: Sequence[Path] = ()
+    custom_ops: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
 class Case:
     """One RUN of a file, with all the directives that apply to it."""
 
@@ -121,7 +138,12 @@ def read_directives(path: Path, text: str) -> Iterator[Directive]:
 
 
 def read_cases(path: Path) -> list[Case]:
-    text = path.read_text(encoding="utf-8-sig")
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise TextTestError(f"{path}: cannot be read as text: {error}") from None
+    text = re.sub(r"\r\n?", "\n", text)
     shared: list[Directive] = []
     cases: list[Case] = []
     for directive in read_directives(path, text):
@@ -245,12 +267,20 @@ def make_feeds(trial: Directive | None, before: onnx.ModelProto, after: onnx.Mod
     return feeds
 
 
-def evaluate(model: onnx.ModelProto, feeds: dict[str, Any]) -> dict[str, Any]:
+def evaluate(model: onnx.ModelProto, feeds: dict[str, Any], tools: Tools, folder: Path) -> dict[str, Any]:
+    """Opens the model in `folder`, where a custom operator finds the side files."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    for library in tools.custom_ops:
+        options.register_custom_ops_library(str(library))
+    origin = Path.cwd()
+    os.chdir(folder)
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    finally:
+        os.chdir(origin)
     results = session.run(None, {value.name: feeds[value.name] for value in model.graph.input if value.name in feeds})
     return dict(zip([output.name for output in session.get_outputs()], results, strict=True))
 
@@ -270,16 +300,17 @@ def assert_close(actual: object, expected: object, tolerance: float | None, name
         np.testing.assert_array_equal(actual, expected, err_msg=name, strict=True)
 
 
-def check_outputs(case: Case, before: onnx.ModelProto, after: onnx.ModelProto) -> None:
+def check_outputs(case: Case, tools: Tools, text: str, after: onnx.ModelProto, folder: Path) -> None:
     tolerance = float(case.each("TOLERANCE")[-1].text) if case.each("TOLERANCE") else None
     trials: list[Directive | None] = [*case.each("FEED")] or [None]
     for trial in trials:
         problem = "the model as written does not run in onnxruntime"
         try:
+            before = onnx.parser.parse_model(text)
             feeds = make_feeds(trial, before, after)
-            expected = evaluate(before, feeds)
+            expected = evaluate(before, feeds, tools, case.path.parent)
             problem = "the result does not run in onnxruntime"
-            actual = evaluate(after, feeds)
+            actual = evaluate(after, feeds, tools, folder)
             problem = "the outputs differ"
             if not expected.keys() & actual.keys():
                 raise ValueError("no output has kept its name")
@@ -294,20 +325,24 @@ def check_outputs(case: Case, before: onnx.ModelProto, after: onnx.ModelProto) -
 # Running a case
 
 
-def call(case: Case, host: Path, model: Path, *flags: str | Path, code: int = 0) -> tuple[str, str]:
+def call(case: Case, tools: Tools, model: Path, *flags: str | Path, code: int = 0) -> tuple[str, str]:
     """Returns standard output and standard error."""
-    command = [host.resolve(), *shlex.split(case.run.text), "--input", model, *flags]
-    done = subprocess.run(command, cwd=case.path.parent, capture_output=True, timeout=120, check=False)
+    folders = [f"--plugin-dir={folder}" for folder in tools.plugin_folders]
+    try:
+        command = [tools.host, *shlex.split(case.run.text), *folders, "--input", model, *flags]
+        done = subprocess.run(command, cwd=case.path.parent, capture_output=True, timeout=120, check=False)
+    except (ValueError, OSError, subprocess.TimeoutExpired) as error:
+        raise case.run.error(f"the host cannot be run: {error}") from None
     printed, messages = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
     if done.returncode != code or re.search(r"\w+Sanitizer|: runtime error: ", messages):
         raise case.run.error(f"on {model.name}, exit code {done.returncode}, expected {code}:\n{messages}")
     return printed, messages
 
 
-def transform(case: Case, host: Path, model: Path, result: Path, code: int = 0) -> tuple[str, list[dict[str, Any]]]:
+def transform(case: Case, tools: Tools, model: Path, result: Path, code: int = 0) -> tuple[str, list[dict[str, Any]]]:
     """Returns the messages, and the report's entry for each pass."""
     report = result.with_suffix(".json")
-    _, messages = call(case, host, model, "--output", result, "--report", report, "--remarks", code=code)
+    _, messages = call(case, tools, model, "--output", result, "--report", report, "--remarks", code=code)
     return messages, [] if code else json.loads(report.read_text(encoding="utf-8"))["passes"]
 
 
@@ -338,33 +373,94 @@ def check_validity(case: Case, after: onnx.ModelProto, printed: str) -> None:
         raise case.run.error(f"the result is not valid: {error}\n{printed}") from None
 
 
-def check_rerun(case: Case, host: Path, result: Path) -> None:
+def check_rerun(case: Case, tools: Tools, result: Path) -> None:
     again = result.parent / "again" / result.name
     again.parent.mkdir()
-    messages, passes = transform(case, host, result, again)
+    messages, passes = transform(case, tools, result, again)
     if editors(passes) or again.read_bytes() != result.read_bytes():
         raise case.run.error(f"a second run changes the result:\n{messages}")
 
 
-def run_case(case: Case, host: Path) -> None:
-    """Raises TextTestError unless the case passes with the binary `host`."""
+def run_case(case: Case, tools: Tools) -> None:
+    """Raises TextTestError unless the case passes."""
     text = model_text(case)
     code = int(case.each("EXIT")[-1].text) if case.each("EXIT") else 0
     with tempfile.TemporaryDirectory() as folder:
         model, result = Path(folder, "model.onnxtxt"), Path(folder, "result.onnx")
         model.write_text(text, encoding="utf-8")
-        messages, passes = transform(case, host, model, result, code)
+        messages, passes = transform(case, tools, model, result, code)
         check_text(case.each("SAYS"), case.each("SAYS-NOT"), messages.replace(folder, "."), ordered=False)
         if code:
             if result.exists():
                 raise case.run.error("the run failed, but wrote a model")
             return
-        printed, _ = call(case, host, model, "--print")
+        printed, _ = call(case, tools, model, "--print")
         after = onnx.load(result)
         check_result(case, printed, after, passes)
         if not case.skips("validity"):
             check_validity(case, after, printed)
         if not case.skips("outputs"):
-            check_outputs(case, onnx.parser.parse_model(text), after)
+            check_outputs(case, tools, text, after, Path(folder))
         if not case.skips("rerun"):
-            check_rerun(case, host, result)
+            check_rerun(case, tools, result)
+
+
+# The command
+
+
+def existing(word: str) -> Path:
+    if not Path(word).exists():
+        raise argparse.ArgumentTypeError(f"{word}: there is no such file or folder")
+    return Path(word)
+
+
+def find_host() -> str | None:
+    beside = str(Path(sys.argv[0]).resolve().parent)
+    return os.environ.get("ONNXHOST") or shutil.which("onnxhost", path=beside) or shutil.which("onnxhost")
+
+
+def run_file(path: Path, tools: Tools) -> Iterator[TextTestError | None]:
+    """How each case failed, or None if it passed. A malformed file is one failure."""
+    try:
+        cases = read_cases(path)
+    except TextTestError as error:
+        yield error
+        return
+    for case in cases:
+        try:
+            run_case(case, tools)
+        except TextTestError as error:
+            yield error
+        else:
+            yield None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("onnxhost-test", None, __doc__, formatter_class=argparse.RawTextHelpFormatter)
+    add = parser.add_argument
+    add("paths", metavar="PATH", type=existing, nargs="+", help="a test, or a folder to search for *.onnxtxt")
+    add("--plugin-dir", metavar="DIR", type=existing, action="append", default=[], help="is given to every RUN")
+    add("--custom-ops", metavar="LIB.so", type=existing, action="append", default=[], help="operators for onnxruntime")
+    add("--host", type=existing, default=find_host(), help="the binary; else $ONNXHOST, else the installed one")
+    options = parser.parse_args()
+    if not options.host:
+        parser.error("onnxhost is not installed: name it with --host")
+    files = [file for path in options.paths for file in (sorted(path.rglob("*.onnxtxt")) if path.is_dir() else [path])]
+    if not files:
+        parser.error("there is no .onnxtxt file to run")
+    folders, libraries = ([path.resolve() for path in paths] for paths in (options.plugin_dir, options.custom_ops))
+    tools = Tools(options.host.resolve(), folders, libraries)
+    passed = failed = 0
+    for failure in (failure for file in files for failure in run_file(file, tools)):
+        if failure:
+            lines = (
+                "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in str(failure).split("\n")
+            )
+            print("FAILED", "\n".join(lines), flush=True)
+        passed, failed = passed + (not failure), failed + bool(failure)
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
