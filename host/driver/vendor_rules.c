@@ -12,8 +12,7 @@ static bool load_for_imports(Job *job, const Opsets *imports, Error *error)
         void **seen = map_slot(&job->domains_seen, domain->text, domain->size);
         const char *path = *seen ? NULL : folders_find(&catalog->arena, catalog->folders, domain->text, ".shapes");
         *seen = job;
-        // Without a slash it would be a name to search for.
-        if (path && !catalog_load(catalog, folders_join(&catalog->arena, "./", path, ""), error))
+        if (path && !catalog_load_rules(catalog, path, error))
             return false;
     }
     return true;

@@ -1,4 +1,5 @@
-// Only the plugins that a pipeline names are opened, so start-up does not grow with what is installed.
+// Only the plugins that a pipeline names are opened, so start-up does not grow with what is installed. The error for an
+// unknown pass opens the others, to offer only names that would work.
 #include "pipeline/catalog.h"
 
 #include "pipeline/params.h"
@@ -29,15 +30,20 @@ void catalog_free(Catalog *catalog)
     arena_free(&catalog->arena);
 }
 
+static const oh_pass_info *pass_named(const Plugin *plugin, const char *name)
+{
+    for (size_t index = 0; index < plugin->descriptor.passes.count; index++)
+        if (strcmp(plugin_pass(plugin, index)->name, name) == 0)
+            return plugin_pass(plugin, index);
+    return NULL;
+}
+
 static const oh_pass_info *find_loaded(const Catalog *catalog, const char *name, const Plugin **plugin)
 {
-    for (size_t at = 0; at < catalog->plugins.count; at++) {
-        *plugin = catalog->plugins.items[at];
-        for (size_t index = 0; index < (*plugin)->descriptor.passes.count; index++)
-            if (strcmp(plugin_pass(*plugin, index)->name, name) == 0)
-                return plugin_pass(*plugin, index);
-    }
-    return NULL;
+    const oh_pass_info *pass = NULL;
+    for (size_t at = 0; !pass && at < catalog->plugins.count; at++)
+        pass = pass_named(*plugin = catalog->plugins.items[at], name);
+    return pass;
 }
 
 static bool admit(Catalog *catalog, const Plugin *plugin, Error *error)
@@ -54,16 +60,38 @@ static bool admit(Catalog *catalog, const Plugin *plugin, Error *error)
     return true;
 }
 
-static const Plugin *load_file(Catalog *catalog, const char *path, Error *error)
+static const Plugin *find_file(const Catalog *catalog, const char *path)
 {
     for (size_t index = 0; index < catalog->plugins.count; index++)
         if (path_is_same_file(catalog->plugins.items[index]->path, path))
             return catalog->plugins.items[index];
-    const Plugin *plugin = plugin_load(&catalog->arena, path, error);
+    return NULL;
+}
+
+static const Plugin *load_file(Catalog *catalog, const char *path, Error *error)
+{
+    const Plugin *plugin = find_file(catalog, path);
+    if (plugin)
+        return plugin;
+    plugin = plugin_load(&catalog->arena, path, error);
     if (!plugin || admit(catalog, plugin, error))
         return plugin;
     error_locate(error, "%s", path);
     return NULL;
+}
+
+// A wheel cannot hold a link, so the file may be a copy of a plugin that is loaded, whose passes would clash.
+bool catalog_load_rules(Catalog *catalog, const char *path, Error *error)
+{
+    if (find_file(catalog, path))
+        return true;
+    const Plugin *plugin = plugin_load(&catalog->arena, path, error);
+    if (!plugin)
+        return false;
+    Plugin *rules = arena_copy(&catalog->arena, plugin, sizeof *plugin);
+    rules->descriptor.passes.count = 0;
+    VECTOR_PUSH(&catalog->plugins, rules);
+    return true;
 }
 
 void catalog_list(Catalog *catalog, Strings *names)
@@ -71,24 +99,37 @@ void catalog_list(Catalog *catalog, Strings *names)
     folders_list(&catalog->arena, catalog->folders, ".so", names);
 }
 
-static void fail_unknown(Catalog *catalog, const char *what, const char *name, Error *error)
+// Whether NAME.so has the pass NAME, and not just shape rules or other passes.
+static bool file_has_own_pass(Catalog *catalog, const char *name)
 {
-    Strings names = {0};
-    for (size_t at = 0; at < catalog->plugins.count; at++)
+    Error ignored = {0};
+    const char *path = folders_find(&catalog->arena, catalog->folders, name, ".so");
+    const Plugin *plugin = path ? plugin_load(&catalog->arena, path, &ignored) : NULL;
+    error_free(&ignored);
+    return plugin && pass_named(plugin, name);
+}
+
+static void suggest(Catalog *catalog, bool is_pass, const char *name, Text *message)
+{
+    Suggestion suggestion = {.wrong = name};
+    for (size_t at = 0; is_pass && at < catalog->plugins.count; at++)
         for (size_t index = 0; index < catalog->plugins.items[at]->descriptor.passes.count; index++)
-            VECTOR_PUSH(&names, plugin_pass(catalog->plugins.items[at], index)->name);
+            suggestion_offer(&suggestion, plugin_pass(catalog->plugins.items[at], index)->name);
     Strings files = {0};
     catalog_list(catalog, &files);
-    for (size_t index = 0; index < files.count; index++)
-        if (!find_loaded(catalog, files.items[index], &(const Plugin *){NULL}))
-            VECTOR_PUSH(&names, files.items[index]);
+    for (size_t index = 0; index < files.count; index++) {
+        const char *file = files.items[index];
+        if (!is_pass || (!find_loaded(catalog, file, &(const Plugin *){NULL}) && file_has_own_pass(catalog, file)))
+            suggestion_offer(&suggestion, file);
+    }
     VECTOR_FREE(&files);
-    Suggestion suggestion = {.wrong = name};
-    for (size_t index = 0; index < names.count; index++)
-        suggestion_offer(&suggestion, names.items[index]);
-    VECTOR_FREE(&names);
+    suggestion_finish(&suggestion, message);
+}
+
+static void fail_unknown(Catalog *catalog, const char *what, const char *name, Error *error)
+{
     error_set(error, STATUS_USAGE, "unknown %s '%s'", what, name);
-    suggestion_finish(&suggestion, &error->message);
+    suggest(catalog, strcmp(what, "pass") == 0, name, &error->message);
     if (folders_installed_pipeline(&catalog->arena, name)) {
         text_format(&error->message,
                     "\n  '%s' is a pipeline: run it with --pipeline, and add --dry-run to see its plan", name);

@@ -18,6 +18,9 @@ void catalog_free(Catalog *catalog);
 // Loads a path, or searches for a bare name. A file is loaded once, however often it is named.
 const Plugin *catalog_load(Catalog *catalog, const char *word, Error *error);
 
+// Loads a file for its shape rules alone.
+bool catalog_load_rules(Catalog *catalog, const char *path, Error *error);
+
 // A pass of a loaded plugin, or else the one in NAME.so.
 const oh_pass_info *catalog_pass(Catalog *catalog, const char *name, const Plugin **plugin, Error *error);
 

@@ -10,6 +10,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+static const char plugin_folder[] = "lib/onnxhost";
+static const char pipeline_folder[] = "share/onnxhost/pipelines";
+
 const char *folders_join(Arena *arena, const char *folder, const char *name, const char *suffix)
 {
     char *file = path_with_suffix(name, suffix);
@@ -20,7 +23,7 @@ const char *folders_join(Arena *arena, const char *folder, const char *name, con
     return kept;
 }
 
-static const char *under_prefix(Arena *arena, const char *name)
+static const char *own_prefix(Arena *arena)
 {
     // Unlike /proc/self/exe, this is there in a sandbox that mounts no /proc.
     const char *started_as = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
@@ -29,43 +32,75 @@ static const char *under_prefix(Arena *arena, const char *name)
         error_fatal(STATUS_USAGE, "cannot find onnxhost's own folders: the path that it was started by is gone");
     char *programs = path_folder(path);
     char *prefix = path_folder(programs);
-    const char *folder = folders_join(arena, prefix, name, "");
+    const char *kept = arena_copy(arena, prefix, strlen(prefix));
     free(prefix);
     free(programs);
-    return folder;
+    return kept;
 }
 
-const char *folders_pipelines(Arena *arena)
-{
-    return under_prefix(arena, "share/onnxhost/pipelines");
-}
-
-// An empty entry of the variable, which in PATH means the working directory, is ignored.
-static SearchPath search_path(Arena *arena, const Strings *given, const char *variable, const char *own)
+// An empty entry, which in PATH means the working directory, is ignored.
+static void add_entries(Arena *arena, const char *variable, Strings *entries)
 {
     const char *list = getenv(variable);
-    size_t size = list ? strlen(list) : 0;
-    const char **folders = ARENA_ARRAY(arena, const char *, given->count + size + 2);
-    size_t count = 0;
-    for (; count < given->count; count++)
-        folders[count] = given->items[count];
-    for (char *rest = arena_copy(arena, list, size); rest;) {
-        const char *folder = strsep(&rest, ":");
-        if (*folder)
-            folders[count++] = folder;
+    for (char *rest = list ? arena_copy(arena, list, strlen(list)) : NULL; rest;) {
+        const char *entry = strsep(&rest, ":");
+        if (*entry)
+            VECTOR_PUSH(entries, entry);
     }
-    folders[count] = own;
-    return folders;
+}
+
+static void add_if_installed(Arena *arena, const char *base, const char *step, const char *name, Strings *folders)
+{
+    char path[PATH_MAX];
+    if (!base || *base != '/' || !realpath(folders_join(arena, base, step, name), path))
+        return;
+    for (size_t index = 0; index < folders->count; index++)
+        if (strcmp(folders->items[index], path) == 0)
+            return;
+    VECTOR_PUSH(folders, arena_copy(arena, path, strlen(path)));
+}
+
+// A vendor's package lands under its installer's prefix, which need not be the host's. An active environment has its
+// bin/ on the PATH, whose programs the user trusts already.
+static void add_other_prefixes(Arena *arena, const char *name, Strings *folders)
+{
+    Strings programs = {0};
+    add_entries(arena, "PATH", &programs);
+    for (size_t index = 0; index < programs.count; index++)
+        add_if_installed(arena, programs.items[index], "../", name, folders);
+    VECTOR_FREE(&programs);
+    add_if_installed(arena, getenv("HOME"), ".local/", name, folders);
+    add_if_installed(arena, "/usr", "local/", name, folders);
+    add_if_installed(arena, "/usr", "", name, folders);
+}
+
+static SearchPath search_path(Arena *arena, const Strings *given, const char *variable, const char *name)
+{
+    Strings folders = {0};
+    for (size_t index = 0; index < given->count; index++)
+        VECTOR_PUSH(&folders, given->items[index]);
+    add_entries(arena, variable, &folders);
+    VECTOR_PUSH(&folders, folders_join(arena, own_prefix(arena), name, ""));
+    add_other_prefixes(arena, name, &folders);
+    VECTOR_PUSH(&folders, NULL);
+    SearchPath kept = (SearchPath)arena_copy(arena, (const void *)folders.items, folders.count * sizeof(char *));
+    VECTOR_FREE(&folders);
+    return kept;
 }
 
 SearchPath folders_for_plugins(Arena *arena, const Strings *given)
 {
-    return search_path(arena, given, "ONNXHOST_PLUGIN_PATH", under_prefix(arena, "lib/onnxhost"));
+    return search_path(arena, given, "ONNXHOST_PLUGIN_PATH", plugin_folder);
 }
 
 SearchPath folders_for_pipelines(Arena *arena)
 {
-    return search_path(arena, &(Strings){0}, "ONNXHOST_PIPELINE_PATH", folders_pipelines(arena));
+    return search_path(arena, &(Strings){0}, "ONNXHOST_PIPELINE_PATH", pipeline_folder);
+}
+
+const char *folders_pipelines(Arena *arena)
+{
+    return folders_join(arena, own_prefix(arena), pipeline_folder, "");
 }
 
 const char *folders_find(Arena *arena, SearchPath folders, const char *name, const char *suffix)

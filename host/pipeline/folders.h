@@ -8,10 +8,10 @@
 // Folders in the order of a search, followed by NULL.
 typedef const char *const *SearchPath;
 
-// The folders of --plugin-dir, then those of ONNXHOST_PLUGIN_PATH, then the host's own.
+// The folders of --plugin-dir, those of ONNXHOST_PLUGIN_PATH, the host's own, then those under other prefixes.
 SearchPath folders_for_plugins(Arena *arena, const Strings *given);
 
-// The folders of ONNXHOST_PIPELINE_PATH, then the host's own.
+// The folders of ONNXHOST_PIPELINE_PATH, the host's own, then those under other prefixes.
 SearchPath folders_for_pipelines(Arena *arena);
 
 // The folder of the bundled pipelines, relative to the real executable.

@@ -2,8 +2,11 @@
 
 import contextlib
 import itertools
+import os
 import random
 import resource
+import shutil
+import sys
 
 import numpy as np
 import onnx
@@ -11,7 +14,7 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper
 
-from harness import SANITIZED, Host, all_nodes, evaluate, op_counts, parse, random_feeds, shape_of, weight
+from harness import ROOT, SANITIZED, Host, all_nodes, evaluate, op_counts, parse, random_feeds, shape_of, weight
 from sdk_support import annotated, shell
 
 EXAMPLE = "share/doc/onnxhost/sdk/examples/acme_partition"
@@ -253,6 +256,60 @@ def test_part_of_a_gibibyte_stays_off_the_heap(acme, acme_build, tmp_path):
     expected = np.maximum(sum(x[0, index] * row for index, row in rows.items()), 0)
     np.testing.assert_allclose(on_chip(tmp_path / "out.onnx", {"x": x}, acme_build)["y"][0], expected, atol=1e-6)
     (tmp_path / "out.onnx.acme").unlink()
+
+
+@pytest.fixture(scope="module")
+def unpacked(acme_build, tmp_path_factory):
+    """The vendor's Debian package, unpacked under a prefix that is not the host's."""
+    if not shutil.which("dpkg-deb"):
+        pytest.skip("it needs Debian's packaging tools")
+    folder = tmp_path_factory.mktemp("package")
+    shell("cpack", "--config", acme_build / "CPackConfig.cmake", "-B", folder)
+    shell("dpkg-deb", "--extract", *folder.glob("acme-onnxhost_*.deb"), folder)
+    (folder / "usr/bin").mkdir()
+    (folder / ".local").symlink_to("usr")
+    return folder
+
+
+@pytest.mark.parametrize(("variable", "value"), [("PATH", "/absent::{}/usr/bin/"), ("HOME", "{}")])
+def test_package_works_wherever_the_host_is(acme, acme_build, unpacked, variable, value):
+    before = parse("g (float[n,4] x) => (float[n,4] y) { a = Sub(x, w) b = Neg(a) c = Cos(b) y = Abs(c) }", w=weight(4))
+    found = {variable: value.format(unpacked)}
+    outcome = acme.host.run(before, "acme", env=found)
+    assert op_counts(outcome.succeeded())["Program"] == 1
+    assert not op_counts(outcome.model).keys() & {"Sub", "Neg"}
+    assert_chip_agrees(before, outcome.output, acme_build)
+
+    # A later job names no plugin, and has its shape rules all the same.
+    later = acme.host.run(outcome.output, ["set_shapes"], "--set", "set_shapes.dims=n=9", env=found)
+    assert shape_of(later.succeeded(), "c") == [9, 4]
+    assert b"Acme's chip" in acme.host.call("--list-passes", env=found).stdout
+
+
+def test_relative_folder_on_the_path_is_not_searched(acme, unpacked):
+    outcome = acme.host.call("--pipeline", "acme", "--dry-run", env={"PATH": "usr/bin"}, cwd=unpacked)
+    outcome.failed(2, "nor an installed pipeline")
+
+
+def test_checker_runs_the_programs(prefix, acme_build, tmp_path):
+    onnx.save(network(), tmp_path / "model.onnx")
+    environment = os.environ | {"ONNXHOST": str(prefix / "bin/onnxhost"), "PYTHONPATH": str(ROOT / "python")}
+    flags = ["--load", acme_build / "acme_partition.so", "--passes", "acme_partition", "model.onnx"]
+    flags += ["--custom-ops", acme_build / "libacme_runtime.so"]
+    shell(sys.executable, "-m", "onnxhost.check", *flags, cwd=tmp_path, env=environment)
+
+
+def test_installed_driver_runs_a_vendors_tests(prefix, acme_build, tmp_path):
+    text = (prefix / EXAMPLE / "tests/softmax.onnxtxt").read_text()
+    (tmp_path / "as saved.onnxtxt").write_text(text, encoding="utf-16", newline="\r\n")
+    (tmp_path / "wrong.onnxtxt").write_text(text.replace("OPS: Program", "OPS: \x1bMatMul"))
+    (tmp_path / "zipped.onnxtxt").write_bytes(b"\x1f\x8b")
+    flags = ["--plugin-dir", ".", "--custom-ops", "libacme_runtime.so", prefix / EXAMPLE / "tests", tmp_path]
+    environment = {name: value for name, value in os.environ.items() if name != "ONNXHOST"}
+    done = shell(sys.executable, prefix / "bin/onnxhost-test", *flags, cwd=acme_build, env=environment, check=False)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "2 passed, 2 failed"), done.stdout + done.stderr
+    assert "wrong.onnxtxt:3: OPS: \\x1bMatMul" in done.stdout
+    assert "zipped.onnxtxt: cannot be read as text" in done.stdout
 
 
 # Outlines all of one graph, with the nodes in reverse, and writes the part as a model beside the output.

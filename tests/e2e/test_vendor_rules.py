@@ -75,3 +75,12 @@ def test_only_the_file_of_an_imported_domain_is_opened(host):
     for domain in ["other", "../outside"]:
         host.run(HEADER.format(domain) + plain, None, "--plugin-dir", "plugins").succeeded()
     host.run(HEADER.format("acme") + plain, None, "--plugin-dir", "plugins").failed(2, "acme.shapes", "not a plugin")
+
+
+def test_a_plugin_with_no_pass_of_its_name_is_not_offered_as_a_pass(host):
+    for name in ["microsoft_shape", "nothing_like_any_of_them_at_all"]:
+        outcome = host.call("--passes", name, "--dry-run")
+        outcome.failed(2, "unknown pass")
+        assert "microsoft_shapes" not in outcome.stderr
+    assert "cleanup" in outcome.stderr
+    host.call("--load", "microsoft_shape", "--dry-run").failed(2, "did you mean 'microsoft_shapes'")
