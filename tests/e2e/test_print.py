@@ -120,3 +120,19 @@ def test_an_outline_under_a_models_name_gets_a_warning(host, rows):
     outcome = host.call("--print", "-o", "model.onnxtxt", stdin=model.SerializeToString())
     assert outcome.code == 0
     assert ("cannot be read back" in outcome.stderr) == (host.call("model.onnxtxt").code == 1) == (rows == 64)
+
+
+@pytest.mark.parametrize("size", [1, 5000], ids=["whole", "outline"])
+def test_a_declared_type_is_shown_behind_an_unknown_operator(host, size):
+    text = """<ir_version: 8, opset_import: ["": 17, "acme": 1]>
+    g (float[n,4] x) => (float[n,4] y) <float[1,4] stale, float[n,4] fresh, float[2,8] shaped> {
+        stale = acme.Op(x)  fresh = acme.Op(x)  sizes = acme.Sizes(x)  shaped = Reshape(x, sizes)  y = Neg(x)
+    }"""
+    printed = host.call("--print", stdin=parse(text, w=weight(size)).SerializeToString()).stdout.decode()
+    assert [line.split("  # ")[1] for line in printed.splitlines() if "  # " in line] == [
+        "float[?,4] (declared float[1,4])",
+        "float[n,4]",
+        "?",
+        "float[] (declared float[2,8])",
+        "float[n,4]",
+    ]

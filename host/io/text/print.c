@@ -155,6 +155,27 @@ static void put_attributes(Printer *printer, const Attributes *attributes)
     put(printer, attributes->count ? ">" : "");
 }
 
+static bool is_blank(Dim dim)
+{
+    return dim.symbol && !dim.symbol->name;
+}
+
+// Inference may doubt a declared shape, above all behind an operator that it has no rule for.
+static bool declares_more(const Value *value)
+{
+    const Type *known = value->type, *declared = value->declared ? value->declared->type : NULL;
+    if (!declared || type_conflicts(known, declared))
+        return false;
+    for (; known && declared->inner; known = known->inner)
+        declared = declared->inner;
+    if (!known || known->rank < declared->rank)
+        return true;
+    for (int32_t axis = 0; axis < declared->rank; axis++)
+        if (is_blank(known->dims[axis]) && !is_blank(declared->dims[axis]))
+            return true;
+    return false;
+}
+
 static void put_output_types(Printer *printer, const Node *node)
 {
     for (uint32_t index = 0; index < node->output_count; index++) {
@@ -164,6 +185,11 @@ static void put_output_types(Printer *printer, const Node *node)
             type_format(&printer->line, output->type);
         else
             put(printer, output ? "?" : "none");
+        if (output && declares_more(output)) {
+            put(printer, " (declared ");
+            type_format(&printer->line, output->declared->type);
+            put(printer, ")");
+        }
     }
 }
 
