@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -26,13 +27,15 @@ MODEL = """g (float[2,4] x) => (float[2,3] y, float[2,4] cubed) {
 def test_tutorial_works_as_printed(prefix, tmp_path):
     before = parse(MODEL, two=np.float32(2), three=np.float32(3), w=weight(4, 3))
     onnx.save(before, tmp_path / "model.onnx")
-    environment = os.environ | {"PREFIX": str(prefix), "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"}
+    path = os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PREFIX": str(prefix), "PATH": path, "PYTHONPATH": str(ROOT / "python")}
+    checker = 'onnxhost-check() { python -m onnxhost.check "$@"; }\n'  # only a wheel has the command
     printed = ""
     for name, language, text in BLOCKS:
         if name:
             (tmp_path / name).write_text(text)
         elif language == "sh":
-            done = shell("bash", "-ec", text, cwd=tmp_path, env=environment)
+            done = shell("bash", "-ec", checker + text, cwd=tmp_path, env=environment)
             printed += done.stdout + done.stderr
 
     assert "warning" not in printed.lower()
@@ -41,6 +44,8 @@ def test_tutorial_works_as_printed(prefix, tmp_path):
     after = onnx.load(tmp_path / "squared.onnx")
     assert op_counts(after) == {"Mul": 1, "Pow": 1, "MatMul": 1}
     assert_same_outputs(before, after)
+    assert op_counts(onnx.load(tmp_path / "chip.onnx")) == {"Pow": 2, "Program": 1}
+    assert "1 passed, 0 failed" in printed
     assert json.loads((tmp_path / "report.json").read_text())["passes"][2]["results"] == {"total_bytes": 52}
 
     host = Host(tmp_path, prefix / "bin/onnxhost")
