@@ -50,10 +50,11 @@ static ValueInfo copy_info(const Copier *copier, const ValueInfo *info, Value *c
     return (ValueInfo){copy, NULL, type, type == info->type ? info->encoded_type : (Bytes){0}, info->extras};
 }
 
-// A subgraph is a scope of its own. Only the graph that is dissolved can bring a clash of names.
+// A subgraph is a scope of its own. Only the graph that is dissolved can bring a clash of names. Outside the main graph
+// nothing tells at once whether a name is free, so a part keeps its names, and naming_finish() settles any clash.
 static void name_value(const Copier *copier, Value *copy, const Value *original)
 {
-    if (original->graph != copier->graph) {
+    if (original->graph != copier->graph || (copier->is_outlined && copy->graph != copier->model->graph)) {
         naming_set_value(copy, original->name);
     } else {
         Name *wanted = prefixed(copier, original->name);

@@ -140,34 +140,63 @@ void naming_derive_value(Value *value)
     value->has_derived_name = true;
 }
 
+static Value **definition(Map *defined, const Graph *graph, const Name *name)
+{
+    const void *key[] = {graph, name};
+    return (Value **)map_slot(defined, key, sizeof key);
+}
+
 // `defined` has a (graph, name) key for each name that more than one value has had. Outer graphs come first.
 static void rename_if_hiding(Value *value, void *defined)
 {
     if (value->name->value_count < 2)
         return;
-    for (const Graph *outer = value->graph->parent; outer; outer = outer->parent) {
-        const void *key[] = {outer, value->name};
-        if (map_get(defined, key, sizeof key)) {
+    for (const Graph *scope = value->graph; scope; scope = scope->parent) {
+        const void *key[] = {scope, value->name};
+        const Value *holder = map_get(defined, key, sizeof key);
+        if (holder && holder != value) {
             naming_set_value(value, never_used(value->graph->model, value->name));
             return;
         }
     }
-    const void *key[] = {value->graph, value->name};
-    *map_slot(defined, key, sizeof key) = value;
+    *definition(defined, value->graph, value->name) = value;
 }
 
 void naming_finish(Model *model)
 {
     if (!model->edit_count)
         return;
-    bool has_subgraphs = false;
+    bool has_scopes = false;
     FOR_EACH_GRAPH (graph, model)
-        has_subgraphs |= graph->depth > 0;
-    if (!has_subgraphs)
+        has_scopes |= graph != model->graph;
+    if (!has_scopes)
         return;
     Map defined = {0};
     FOR_EACH_GRAPH (graph, model)
         graph_visit_values(graph, rename_if_hiding, &defined);
+    map_free(&defined);
+}
+
+// What an excerpt reads from outer graphs becomes its own. Of two that have one name, the inner gives way.
+static void bring_in(Map *defined, const Graph *graph, Value *value)
+{
+    Value **holder = definition(defined, graph, value->name), *other = *holder;
+    *holder = other && other->graph->depth <= value->graph->depth ? other : value;
+    if (other)
+        naming_set_value(*holder == value ? other : value, never_used(graph->model, value->name));
+}
+
+void naming_finish_excerpt(const Excerpt *excerpt)
+{
+    if (!excerpt->graph->model->edit_count)
+        return;
+    Map defined = {0};
+    for (size_t index = 0; index < excerpt->inputs.count; index++)
+        bring_in(&defined, excerpt->graph, excerpt->inputs.items[index]);
+    for (size_t index = 0; index < excerpt->constants.count; index++)
+        bring_in(&defined, excerpt->graph, excerpt->constants.items[index]);
+    for (size_t index = 0; index < excerpt->graphs.count; index++)
+        graph_visit_values(excerpt->graphs.items[index], rename_if_hiding, &defined);
     map_free(&defined);
 }
 

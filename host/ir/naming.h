@@ -3,7 +3,7 @@
 #ifndef HOST_IR_NAMING_H
 #define HOST_IR_NAMING_H
 
-#include "ir/model.h"
+#include "ir/excerpt.h"
 
 // Names a node that a pass made after `anchor`, which may be NULL.
 void naming_derive(Node *node, const Node *anchor);
@@ -32,9 +32,12 @@ Name *naming_free_for_node(const Node *node, Name *wanted);
 // Likewise, such that `value` can take it without a clash.
 Name *naming_free_for_value(const Value *value, Name *wanted);
 
-// Renames a subgraph's values that would hide outer ones. Call it after edits, before the model is written or printed.
-// It does nothing to a model that no pass changed.
+// Renames the values of subgraphs and functions that would hide others. Call it after edits, before the model is
+// written or printed. It does nothing to a model that no pass changed.
 void naming_finish(Model *model);
+
+// The same for an excerpt that is to be written during a pass, in time linear in the excerpt.
+void naming_finish_excerpt(const Excerpt *excerpt);
 
 // Appends "node 'fc1' (MatMul)", or for one without a name "the MatMul that makes 'h'".
 void node_describe(Text *text, const Node *node);

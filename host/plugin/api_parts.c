@@ -1,6 +1,7 @@
 // <onnxhost/parts.h>: what a back end needs to cut out a part, compile it, and put one node in its place.
 #include "io/write/excerpt.h"
 #include "ir/edit.h"
+#include "ir/naming.h"
 #include "ir/outline.h"
 #include "ir/sort.h"
 #include "plugin/session.h"
@@ -92,6 +93,7 @@ static bool make_writable(Session *session, const Excerpt *excerpt)
             return false;
         }
     }
+    naming_finish_excerpt(excerpt);
     return true;
 }
 

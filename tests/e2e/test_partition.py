@@ -134,6 +134,30 @@ def test_inlining_gives_the_model_back(acme, build_plugin, form, undo, through_a
     assert in_any_order(after.succeeded()) == in_any_order(before)
 
 
+BRANCHES = """g (float[2,3] x, bool c) => (float[2,3] y) {
+    y = If (c) <then_branch = yes () => (float[2,3] p) { t = Tanh(x) u = Relu(t) s = Softmax(u) p = Add(s, u) },
+                else_branch = no () => (float[2,3] p) { t = Relu(x) u = Tanh(t) s = Softmax(u) p = Mul(s, u) }>
+}"""
+
+
+@pytest.mark.parametrize(("form", "undo"), [("subgraph", making("nothing")), ("function", "inline_calls")])
+def test_branches_get_back_the_names_that_they_share(acme, build_plugin, form, undo):
+    flags = ["--value-info", "keep", "--load", build_plugin(INLINE_CALLS, "inline_calls")]
+    assert acme(parse(BRANCHES), making(form), undo, flags=flags).succeeded().graph == parse(BRANCHES).graph
+
+
+def test_parts_that_share_a_name_are_told_apart_when_they_meet(acme):
+    part = "com.acme.Part<body = b (float[2] i) => (float[2] o) {{ t = {}(i) o = Neg(t) }}>"
+    text = f"""<ir_version: 8, opset_import: ["": 13, "com.acme": 1]>
+    g (float[2] x, bool c) => (float[2] y) {{
+        y = If (c) <then_branch = yes () => (float[2] p) {{ a = {part.format("Exp")}(x) p = {part.format("Sin")}(a) }},
+                    else_branch = no () => (float[2] q) {{ q = Neg(x) }}>
+    }}"""
+    after, x = acme(text, make="nothing").succeeded(), weight(2)
+    onnx.checker.check_model(after, full_check=True)
+    np.testing.assert_allclose(evaluate(after, {"x": x, "c": np.array(True)})["y"], -np.sin(-np.exp(x)), rtol=1e-5)
+
+
 def test_functions_run_without_the_chip(acme):
     feeds = random_feeds(network()) | {"c": np.array(True)}
     actual = evaluate(acme(network(), make="function").succeeded(), feeds)
@@ -328,14 +352,15 @@ static void run(oh_pass *pass)
     oh_node part = NULL;
     if (oh_param_int(pass, "outline"))
         part = oh_outline(pass, nodes + 99 - first, first, "test", attribute ? "Part" : "Call", attribute);
-    if (part && attribute)
+    if (part && attribute && !oh_param_int(pass, "around"))
         graph = oh_list_subgraphs(pass, part)[0];
     if (!oh_function_of(pass, graph))
         oh_append_side_file(pass, ".part.onnx", oh_encode_graph(pass, graph, NULL), NULL);
 }
 static void infer(oh_pass *pass, oh_node node) { oh_infer_subgraph(pass, oh_list_subgraphs(pass, node)[0]); }
 static const oh_param_info params[] = {
-    {"graph", OH_PARAM_STRING}, {"attribute", OH_PARAM_STRING}, {"outline", OH_PARAM_BOOL, "true"}};
+    {"graph", OH_PARAM_STRING}, {"attribute", OH_PARAM_STRING}, {"outline", OH_PARAM_BOOL, "true"},
+    {"around", OH_PARAM_BOOL, "false"}};
 static const oh_pass_info passes[] = {{"excerpt", "Excerpt", .effects = 9, .params = OH_LIST(params), .run = run}};
 static const oh_operator_info operators[] = {{"test", "Part", 1, 0, 9, 0, 9, infer}};
 OH_LIBRARY(.passes = OH_LIST(passes), .operators = OH_LIST(operators))
@@ -378,6 +403,12 @@ def test_encoded_graph_is_a_model_of_its_own(excerpt, graph, inputs, outline):
     feeds = {"x": weight(3, 4), "c": np.array(True)}
     (actual,) = evaluate(part, feeds if graph == "g" else {"t": feeds["x"] @ weight(4, 4)}).values()
     np.testing.assert_allclose(actual, evaluate(before, feeds)["y"], rtol=1e-5)
+
+
+def test_graph_around_a_new_part_is_encoded_with_no_name_hidden(excerpt):
+    outcome = excerpt(parse(NESTED, w=weight(4, 4)), graph="yes", attribute="body", around=True)
+    outcome.succeeded()
+    onnx.checker.check_model(f"{outcome.output}.part.onnx")
 
 
 def test_part_of_a_function_gets_the_attributes_of_its_caller(excerpt):
