@@ -5,10 +5,18 @@ target_compile_definitions(onnxhost_rules_entry PRIVATE OH_ABI_LEVEL=OH_NEWEST_A
 target_link_libraries(onnxhost_rules_entry PRIVATE onnxhost_lib)
 set_target_properties(onnxhost_rules_entry PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
+# objcopy cannot hide a symbol that is compiled at link time, which a distribution's flags may ask for.
+if(CMAKE_C_FLAGS MATCHES -flto)
+  foreach(target onnxhost_rules_entry onnxhost_lib onnxhost_operators)
+    target_compile_options(${target} PRIVATE -fno-lto)
+  endforeach()
+endif()
+
+# The compiler picks the system's linker, where CMAKE_LINKER may be an lld that cannot dissolve section groups.
 add_custom_command(
   OUTPUT engine.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o engine.o $<TARGET_OBJECTS:onnxhost_rules_entry>
-          $<TARGET_FILE:onnxhost_lib> $<TARGET_FILE:onnxhost_operators>
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--force-group-allocation -o engine.o
+          $<TARGET_OBJECTS:onnxhost_rules_entry> $<TARGET_FILE:onnxhost_lib> $<TARGET_FILE:onnxhost_operators>
   COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=oh_apply_rules engine.o
   DEPENDS onnxhost_rules_entry $<TARGET_OBJECTS:onnxhost_rules_entry> onnxhost_lib onnxhost_operators)
 
