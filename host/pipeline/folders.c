@@ -49,10 +49,10 @@ static void add_entries(Arena *arena, const char *variable, Strings *entries)
     }
 }
 
-static void add_if_installed(Arena *arena, const char *base, const char *step, const char *name, Strings *folders)
+static void add_if_installed(Arena *arena, const char *base, const char *step, const char *tail, Strings *folders)
 {
     char path[PATH_MAX];
-    if (!base || *base != '/' || !realpath(folders_join(arena, base, step, name), path))
+    if (!base || *base != '/' || !realpath(folders_join(arena, base, step, tail), path))
         return;
     for (size_t index = 0; index < folders->count; index++)
         if (strcmp(folders->items[index], path) == 0)

@@ -232,7 +232,7 @@ static void run(oh_pass *pass)
         oh_fail(pass, "the tags have changed");
 }
 static const oh_param_info params[] = {{"rules", OH_PARAM_STRING}};
-OH_PLUGIN(.name = "closed", .summary = "Apply rules", .effects = OH_REWRITES_NODES, .params = OH_LIST(params), .run = run)
+OH_PLUGIN(.name = "closed", .summary = "Rules", .effects = OH_REWRITES_NODES, .params = OH_LIST(params), .run = run)
 """
 
 

@@ -370,7 +370,8 @@ NESTED = """<ir_version: 10, opset_import: ["": 17, "local": 1]>
 g (float[n,4] x, bool c) => (float[n,4] y) {
     k = Constant<value_floats = [1.0, 2.0, 3.0, 4.0]>()
     t = MatMul(x, w)
-    y = If (c) <then_branch = yes () => (float[n,4] p) { a = Add(t, k) b = MatMul(a, w) p = local.Outer<slope = 0.25>(b) },
+    y = If (c) <then_branch = yes () => (float[n,4] p) {
+                    a = Add(t, k) b = MatMul(a, w) p = local.Outer<slope = 0.25>(b) },
                 else_branch = no () => (float[n,4] q) { q = Neg(t) }>
 }
 <domain: "local", opset_import: ["": 17, "local": 1]>
