@@ -18,6 +18,8 @@ jobs:
       - name: Install git for the checkout
         run: apt-get update -qq && apt-get install -qq --no-install-recommends git ca-certificates
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # one stage builds release 1.0
       - name: Build, lint and test
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
