@@ -117,6 +117,8 @@ static bool match_name(Match *match, const Variable *variable, oh_value value, c
     match->values[variable->index] = value;
     if (variable->definition)
         return match_term(match, variable->definition, &(Place){.value = value}, next);
+    if (variable->kind == NAME_COMPUTED && known_tensor(match->pass, value))
+        return false;
     return (variable->kind != NAME_CONST || known_tensor(match->pass, value)) && proceed(match, next);
 }
 

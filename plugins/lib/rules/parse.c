@@ -276,8 +276,8 @@ static bool parse_parameters(Parser *parser)
     while (!scan_take(scanner, ")")) {
         int32_t kind = FIND_WORD(scanner, kind_words);
         if (kind < 0)
-            return scan_unexpected(scanner,
-                                   "a kind (any, floating, integer, const, int, ints, float, floats or string)");
+            return scan_unexpected(
+                scanner, "a kind (any, floating, integer, const, computed, int, ints, float, floats or string)");
         scan_next(scanner);
         Variable *variable = take_name(parser, (NameKind)kind);
         if (!variable || !(scan_take(scanner, ",") || scan_is(scanner, ")") || scan_unexpected(scanner, "',' or ')'")))

@@ -1,7 +1,8 @@
 // Messages about a rule's text.
 #include "syntax.h"
 
-const char *const kind_words[] = {"any", "floating", "integer", "const", "int", "ints", "float", "floats", "string"};
+const char *const kind_words[] = {"any", "floating", "integer", "const",  "computed",
+                                  "int", "ints",     "float",   "floats", "string"};
 
 bool source_fail(const Source *source, const char *at, const char *format, ...)
 {

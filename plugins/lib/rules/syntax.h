@@ -36,6 +36,7 @@ typedef enum NameKind {
     NAME_FLOATING,
     NAME_INTEGER,
     NAME_CONST,
+    NAME_COMPUTED,
     NAME_INT,
     NAME_INTS,
     NAME_FLOAT,

@@ -110,7 +110,7 @@ class Builder:
             drawn = self._datum(name, slot, place, statement, PROPOSALS[slot.name](place, dice), dice)
             value = converted(self._as_written(drawn, slot, place), element)
             place.data[slot.name] = drawn
-            if not is_constant and dice.random() < 0.1:
+            if self._rule.parameters[name] == "computed" or (not is_constant and dice.random() < 0.1):
                 return self._draft.add_input(name, element, value.shape, value)
         else:
             shape = self._shape(name, slot, place)

@@ -11,7 +11,7 @@ from onnxhost._host import call, file_flags
 
 Term: TypeAlias = dict[str, Any]
 
-TENSOR_KINDS = ("any", "floating", "integer", "const")
+TENSOR_KINDS = ("any", "floating", "integer", "const", "computed")
 NO_NODES = '<ir_version: 8, opset_import: ["": 17]> g (float x) => (float x) {}'
 
 

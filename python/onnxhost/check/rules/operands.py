@@ -99,6 +99,10 @@ def _weight(place: Place, dice: Random) -> list[int]:
 
 def _required_shape(place: Place, name: str, index: int, dice: Random) -> list[int] | None:
     operator = place.operator
+    if operator in ("QuantizeLinear", "DequantizeLinear") and index == 2 and 1 in place.inputs:
+        return list(place.inputs[1].shape)
+    if operator in ("QuantizeLinear", "DequantizeLinear") and index == 1 and dice.random() < 0.4:
+        return list(place.shape[place.data.get("axis", 1) :][:1])
     if name in ("min", "max", "constant_value", "ratio", "start", "limit", "delta") or re.search("_scale|_zero", name):
         return []
     if "MatMul" in operator or operator == "Gemm":
