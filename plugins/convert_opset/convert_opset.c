@@ -1,7 +1,16 @@
 // Moves a model to any opset, up or down, or fails and names the nodes that cannot go there.
+#include "lib/nodes.h"
 #include "lib/operators/operators.h"
 #include "lib/opsets/opsets.h"
 #include "lib/spellings/spellings.h"
+
+static bool has_any(oh_pass *pass, const oh_setting *op_types)
+{
+    for (int32_t index = 0; index < oh_count(op_types); index++)
+        if (model_has(pass, op_types->items[index]->text))
+            return true;
+    return false;
+}
 
 static void run(oh_pass *pass)
 {
@@ -12,7 +21,8 @@ static void run(oh_pass *pass)
                              .keeps_empty = oh_param_int(pass, "keep_empty"),
                              .spell_out = spell_out,
                              .unwanted = oh_param(pass, "spell_out")};
-    if (!oh_param(pass, "version") && (from < OLDEST_OPSET || from > schema_newest_opset("")))
+    if (!oh_param(pass, "version") &&
+        (from < OLDEST_OPSET || from > schema_newest_opset("") || !has_any(pass, conversion.unwanted)))
         return;
     if (!opsets_convert(&conversion)) {
         oh_fail(pass, "the model cannot be converted to opset %d with its meaning kept; the nearest that works is %d%s",

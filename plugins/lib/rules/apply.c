@@ -183,6 +183,8 @@ static void sweep(Rewriter *rewriter)
     rewriter->came_close.size = 0;
     rewriter->changed = false;
     rewriter->rules->index = NULL; // the host makes nodes too, such as an Identity for an output
+    if (!match_is_possible(&rewriter->match, rewriter->rules))
+        return;
     rewriter->is_sweeping = true;
     OH_FOR_EACH_NODE (pass, node, NULL)
         visit(rewriter, node);

@@ -123,6 +123,13 @@ static Index *make_index(const Match *match, const RuleSet *rules)
     return index;
 }
 
+bool match_is_possible(Match *match, RuleSet *rules)
+{
+    if (!rules->index)
+        rules->index = make_index(match, rules);
+    return rules->index->count > 0;
+}
+
 void match_admit(Match *match, RuleSet *rules, oh_node node)
 {
     if (rules->index && names_get(rules->index->absent, oh_op_type(match->pass, node)))

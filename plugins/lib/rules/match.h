@@ -56,6 +56,9 @@ typedef struct Match {
 // Tries the rules that can begin at a node, in their order. If one matches, `match` holds it.
 bool match_node(Match *match, RuleSet *rules, oh_node node);
 
+// False if every rule needs an operator that the model lacks.
+bool match_is_possible(Match *match, RuleSet *rules);
+
 // Tells of a node that was made since the last match_node(), as its operator may be new to the model.
 void match_admit(Match *match, RuleSet *rules, oh_node node);
 
