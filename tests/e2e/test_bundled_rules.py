@@ -4,7 +4,8 @@ A mutant is one rule with one mistake. It must be refuted, be refused by the hos
 surviving_mutants.txt with a reason. `pytest -s` prints the counts.
 
 All the mutants take some minutes, so only those that drop a condition and a fixed third of the others run, unless
-ONNXHOST_ALL_MUTANTS is set. The spellings have none: their left sides are single nodes, which leave little to draw.
+ONNXHOST_ALL_MUTANTS is set. The spellings and the targets' rules have none: most of their left sides are single nodes,
+and their conditions say where a compiler fails, not where the rule holds.
 """
 
 import functools
@@ -28,7 +29,7 @@ from rule_mutants import mutants
 
 FILES = sorted((ROOT / "pipelines/rules").glob("*.rules"))
 RULES = [(file, name) for file in FILES for name in re.findall(r"^rule (\w+)", file.read_text(), re.MULTILINE)]
-MUTATED = [(file, name) for file, name in RULES if file.stem != "spellings"]
+MUTATED = [(file, name) for file, name in RULES if file.stem in ("fusions", "gemm", "simplify")]
 LINES = Path(__file__).with_name("surviving_mutants.txt").read_text().splitlines()
 LISTED = {line for line in LINES if line and not line.startswith("#")}
 ROUNDS_TO_FIRE = 6

@@ -148,8 +148,8 @@ def test_a_function_named_as_an_operator_gives_what_both_agree_on(host):
 
 
 def test_a_function_in_a_runtimes_domain_proves_nothing(host):
-    assert op_counts(host.run(with_function("MemcpyToHost", "Transpose"), "rocm").succeeded())["Shape"] == 1
-    assert op_counts(host.run(with_function("Relu", "Transpose", "local"), "rocm").succeeded())["Shape"] == 0
+    assert op_counts(host.run(with_function("MemcpyToHost", "Transpose"), "simplify").succeeded())["Shape"] == 1
+    assert op_counts(host.run(with_function("Relu", "Transpose", "local"), "simplify").succeeded())["Shape"] == 0
 
 
 NEWER = "g (float[2,4] x) => (float[?,?] y) {{ a = Relu(x)  m = MatMul {} (a, w)  y = Neg(m) }}"

@@ -7,7 +7,7 @@ from onnx import helper
 
 from harness import PIPELINES, assert_same_outputs, op_counts, parse, shape_of, weight
 
-TARGETS = ["rocm", "tensorrt", "openvino_npu", "qnn", "cpu_int8"]
+TARGETS = ["rocm", "tensorrt", "openvino_npu", "qnn", "qnn_int8", "cpu_int8"]
 FIXED = ["--set", "set_shapes.dims=batch=1,sequence=5"]
 
 
@@ -91,7 +91,8 @@ def cluttered():
 @pytest.mark.parametrize("target", TARGETS)
 def test_each_target_simplifies_and_keeps_its_matmuls(host, target):
     after = host.run(cluttered(), pipeline(target)).succeeded()
-    assert op_counts(after) == {"Tanh": 1, "MatMul": 3, "Add": 5, "Max": 1, "Div": 1, "Erf": 1, "Mul": 2}
+    gelu = {"Add": 4, "Gelu": 1} if target.startswith("qnn") else {"Add": 5, "Div": 1, "Erf": 1, "Mul": 2}
+    assert op_counts(after) == {"Tanh": 1, "MatMul": 3, "Max": 1, **gelu}
     assert_same_outputs(cluttered(), after)
     again = host.run(after, pipeline(target))
     assert again.succeeded() == after
