@@ -64,6 +64,11 @@ static void omit_last_outputs(Simplifier *simplifier, oh_node node)
     }
 }
 
+static bool is_optional(oh_pass *pass, oh_value value)
+{
+    return oh_type_kind(pass, oh_type_of(pass, value)) == OH_OPTIONAL_TYPE;
+}
+
 // What a Loop that never runs has scanned is empty, in a shape that runtimes do not agree on.
 static void simplify_loop(Simplifier *simplifier, oh_node node)
 {
@@ -75,7 +80,14 @@ static void simplify_loop(Simplifier *simplifier, oh_node node)
         return;
     int32_t count = oh_output_count(pass, node);
     for (int32_t index = 0; index < count; index++) {
-        if (oh_is_needed(pass, oh_output(pass, node, index)) && !oh_input(pass, node, 2 + index)) {
+        oh_value initial = oh_input(pass, node, 2 + index), result = oh_output(pass, node, index);
+        if (!oh_is_needed(pass, result))
+            continue;
+        if (is_optional(pass, initial) != is_optional(pass, result)) {
+            oh_skipped(pass, node, "it never runs, but a value is optional on only one of its sides");
+            return;
+        }
+        if (!initial) {
             oh_skipped(pass, node, "it never runs, but the shape of an empty scan output is not defined");
             return;
         }
