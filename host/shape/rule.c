@@ -99,6 +99,12 @@ int64_t attribute_int(Infer *infer, const char *name, int64_t fallback)
     return attribute && attribute->count ? attribute->ints[0] : fallback;
 }
 
+bool attribute_is_flag(Infer *infer, const char *name)
+{
+    int64_t number = attribute_int(infer, name, 0);
+    return number == 0 || number == 1;
+}
+
 float attribute_float(Infer *infer, const char *name, float fallback)
 {
     const Attribute *attribute = attribute_of(infer, name, ATTRIBUTE_FLOAT);

@@ -84,6 +84,9 @@ int64_t attribute_int(Infer *infer, const char *name, int64_t fallback);
 float attribute_float(Infer *infer, const char *name, float fallback);
 const char *attribute_string(Infer *infer, const char *name, const char *fallback);
 
+// Whether it is absent, 0 or 1. Runtimes differ on whether another number is true.
+bool attribute_is_flag(Infer *infer, const char *name);
+
 // NULL, with a count of 0, if it is absent.
 const int64_t *attribute_ints(Infer *infer, const char *name, int32_t *count);
 

@@ -72,10 +72,13 @@ static oh_dim convolved_size(oh_pass *pass, oh_node node, Slide slide)
 // is divided towards zero. With `ceil_mode`, a last window that would start in the padding is dropped.
 static oh_dim pooled_size(oh_pass *pass, oh_node node, Slide slide)
 {
+    int64_t ceil_mode = setting(pass, node, "ceil_mode", 0);
+    if (ceil_mode != 0 && ceil_mode != 1)
+        return oh_unknown();
     if (slide.is_same)
         return slide.has_gaps ? oh_unknown() : convolved_size(pass, node, slide);
     oh_dim starts = starts_of(pass, slide), partial = divided_up(pass, starts, slide.stride);
-    if (!setting(pass, node, "ceil_mode", 0))
+    if (!ceil_mode)
         return oh_dim_compute(pass, OH_MAX, convolved_size(pass, node, slide),
                               oh_dim_compute(pass, OH_MIN, partial, oh_number(1)));
     oh_dim inside = divided_up(pass, oh_dim_compute(pass, OH_ADD, slide.input, slide.pad_before), slide.stride);

@@ -45,6 +45,8 @@ static Dim same_size(const Infer *infer, const Slide *slide, bool rounds_up)
 
 static Dim pooled_size(Infer *infer, Padding padding, const Slide *slide)
 {
+    if (!attribute_is_flag(infer, "ceil_mode"))
+        return dim_unknown();
     bool rounds_up = attribute_int(infer, "ceil_mode", 0);
     if (padding == PADDING_SAME)
         return same_size(infer, slide, rounds_up);

@@ -2,13 +2,6 @@
 #include "shape/rules/arithmetic.h"
 #include "shape/rules/lists.h"
 
-// Runtimes differ on whether any number but 1 keeps the axes.
-static bool is_keepdims_plain(Infer *infer)
-{
-    int64_t keepdims = attribute_int(infer, "keepdims", 1);
-    return keepdims == 0 || keepdims == 1;
-}
-
 static void output_reduced(Infer *infer, int32_t element, const bool *reduced)
 {
     bool keeps = attribute_int(infer, "keepdims", 1);
@@ -37,6 +30,10 @@ static void reduce_unknown_axes(Infer *infer, List axes)
 
 static void reduce(Infer *infer)
 {
+    if (!attribute_is_flag(infer, "keepdims") || !attribute_is_flag(infer, "noop_with_empty_axes")) {
+        output_tensor(infer, 0, input_element(infer, 0), RANK_UNKNOWN, NULL);
+        return;
+    }
     List axes = list_of_either(infer, 1, "axes");
     if (!axes.count)
         axes.is_given = false;
@@ -45,9 +42,7 @@ static void reduce(Infer *infer)
         return;
     }
     const bool *reduced = list_axis_flags(infer, axes, input_rank(infer, 0));
-    if (!is_keepdims_plain(infer))
-        output_tensor(infer, 0, input_element(infer, 0), RANK_UNKNOWN, NULL);
-    else if (reduced)
+    if (reduced)
         output_reduced(infer, input_element(infer, 0), reduced);
     else
         reduce_unknown_axes(infer, axes);
@@ -99,7 +94,7 @@ static void position_of_extreme(Infer *infer)
 {
     Cell axis = cell_integer(dim_number(attribute_int(infer, "axis", 0)));
     const bool *reduced = list_axis_flags(infer, (List){true, 1, &axis}, input_rank(infer, 0));
-    if (reduced && is_keepdims_plain(infer))
+    if (reduced && attribute_is_flag(infer, "keepdims"))
         output_reduced(infer, ELEMENT_INT64, reduced);
     else
         output_tensor(infer, 0, ELEMENT_INT64, RANK_UNKNOWN, NULL);
