@@ -91,7 +91,7 @@ def check_together(host, graphs):
     assert not second.report["changes"], f"a second run changes it: {second.remarks('applied')[:3]}"
     for outcome in (first, second):
         rmtree(outcome.output.parent)
-    runs = [run for run in first.report["passes"] if run["id"]]
+    runs = [run for run in first.report["passes"] if (run["id"] or "").startswith("simplify_")]
     rewrites = Counter({run["id"]: sum(remark["kind"] == "applied" for remark in run["remarks"]) for run in runs})
     operators = [first.report[key] for key in ("operators_before", "operators_after")]
     return Tally(len(graphs), *(sum(counts.values()) - counts.get("Constant", 0) for counts in operators), rewrites)
