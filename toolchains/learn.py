@@ -61,7 +61,7 @@ def conditions_of(facts: Iterable[str]) -> set[str]:
     found = set()
     for fact in facts:
         key, _, value = parts(fact)
-        if is_about_neighbour(fact) or not re.fullmatch(r"[\w,.-]+", value):
+        if is_about_neighbour(fact) or fact.endswith(".edge=no") or not re.fullmatch(r"[\w,.-]+", value):
             continue
         if not re.fullmatch(r"-?\d+", value) or key == "version":
             found.add(fact)
@@ -141,8 +141,12 @@ def explain(samples: list[Sample], outputs: set[str]) -> tuple[list[Row], int]:
         mask, price = candidates[chosen], 0.01 + sum(evidence.price[name] for name in chosen)
         return Row("", list(chosen)).is_about_a_type(), (mask & left).bit_count() / price**3, mask.bit_count(), chosen
 
+    def is_supported(chosen: tuple[str, ...]) -> bool:
+        """Several conditions that single out one failure are likely to be a coincidence."""
+        return (candidates[chosen] & left).bit_count() > (len(chosen) > 1)
+
     rows = []
-    while candidates := {chosen: mask for chosen, mask in candidates.items() if mask & left}:
+    while candidates := {chosen: mask for chosen, mask in candidates.items() if is_supported(chosen)}:
         best = max(candidates, key=merit)
         explained = bits(candidates[best] & left)
         verdicts = Counter(samples[index].verdict for index in explained)

@@ -12,7 +12,7 @@ import seeds
 from probes import case_of, rounded
 from trials import Case
 
-# Operators that cannot stand alone
+# Operators that cannot stand alone, or seldom do
 CONTAINERS = [
     """(bool{|[1]|[1,1]} c, float[2,4] x) => (y) {<float[4,4] w = {}>|} { [probe] y = If (c) <
         then_branch = yes () => (float[2,4] a) { a = {Relu (x)|MatMul (x, w)} },
@@ -26,10 +26,20 @@ CONTAINERS = [
     """(bool{|[1]} c, float[2,4] x) => (y, z) { [probe] y, z = If (c) <
         then_branch = yes () => (float[2,4] a, float[2,4] d) { a = Relu (x)  d = Tanh (x) },
         else_branch = no () => (float[2,4] b, float[2,4] e) { b = Neg (x)  e = Abs (x) }> }""",
-    """(float[2,4] x{|, int64 n}) => (y{|, all}) <float[4,4] w = {}, bool go = {1}, int64 three = {3}> {
-        [probe] y{|, all} = Loop ({three|n}, go, x) <body = body (int64 i, bool on, float[2,4] s)
-            => (bool more, float[2,4] t{|, float[2,4] each}) {
+    """(float[{|1,}2,4] x{|, int64 n}) => (y{|, all}) <float[4,4] w = {}, bool go = {1}, int64 three = {3}> {
+        [probe] y{|, all} = Loop ({three|n}, go, x) <body = body (int64 i, bool on, float[{|1,}2,4] s)
+            => (bool more, float[{|1,}2,4] t{|, float[{|1,}2,4] each}) {
                 more = Identity (on)  t = {Tanh (s)|MatMul (s, w)}  each = Neg (t) }> }""",
+    """({int8|uint8}[2,4] x) => (y) <float scale = {0.125}, {int8|uint8} zero = {{0|3}}> {
+        [probe] d = DequantizeLinear (x, scale, zero)  y = Tanh (d) }""",
+    """(float[2,4] x) => (y) <float scale = {0.125}, {int8|uint8} zero = {{0|100}}> {
+        r = Floor (x)  [probe] y = QuantizeLinear (r, scale, zero) }""",
+    """(float[3,4] x) => (y) <int8[4,5] w = {}, int8 origin = {0}, float scale = {0.125}, float wide = {0.5},
+        {int8|uint8|uint16} zero = {{0|100}}> {
+        [probe1] q = QuantizeLinear (x, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)
+        v = DequantizeLinear (w, scale, origin)  p = MatMul (d, v)
+        [probe3] r = QuantizeLinear (p, wide, zero)  [probe4] y = DequantizeLinear (r, wide, zero) }""",
+    """(int64[2,3] i) => (y) <{int8|uint8}[8,4] w = {}> { [probe] g = Gather (w, i)  y = Cast <to = 1> (g) }""",
     """(float[4] s, float[3,4] x) => (y, z) { [probe] y, z = Scan (s, x) <num_scan_inputs = 1,
         body = body (float[4] a, float[4] b) => (float[4] c, float[4] d) { c = Add (a, b)  d = Neg (c) }> }""",
     """(float[2,4] x) => (y) <int64 i = {1}{|, int64[2] parts = {1, 3}}> {
@@ -56,8 +66,11 @@ CONTEXTS = [
     """(float[3,4] x) => (y) <float[4,5] w = {}, float scale = {0.125}, {int8|uint8|uint16} zero = {{0|100}}> {
         [probe1] q = QuantizeLinear (x, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)
         y = MatMul (d, w) }""",
-    """(float[2,3,4] x) => (y) <{int8|uint8}[4,5] w = {}, {int8|uint8} zero = {0}, float scale = {0.125}> {
+    """(float[2,3,4] x) => (y) <{int8|uint8}[4,5] w = {}, {int8|uint8} zero = {{0|3}}, float scale = {0.125}> {
         [probe1] q, s, z = DynamicQuantizeLinear (x)  [probe2] p = MatMulInteger (q, w, z, zero)
+        f = Cast <to = 1> (p)  both = Mul (s, scale)  y = Mul (f, both) }""",
+    """(float[1,4,6,6] x) => (y) <{int8|uint8}[2,4,3,3] w = {}, {int8|uint8} zero = {{0|3}}, float scale = {0.125}> {
+        [probe1] q, s, z = DynamicQuantizeLinear (x)  [probe2] p = ConvInteger (q, w, z, zero)
         f = Cast <to = 1> (p)  both = Mul (s, scale)  y = Mul (f, both) }""",
 ]
 
@@ -74,7 +87,7 @@ def alternatives(text: str) -> Iterator[str]:
 
 def fill_weights(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
-        if len(tensor.dims) == 2:
+        if len(tensor.dims) > 1:
             kind = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
             data = seeds.real(*tensor.dims) if kind.kind == "f" else seeds.whole(*tensor.dims, top=9, kind=kind)
             tensor.CopyFrom(onnx.numpy_helper.from_array(rounded(data), tensor.name))

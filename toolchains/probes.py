@@ -34,7 +34,7 @@ np.seterr(all="ignore")  # the tests' own awkward numbers
 
 def is_plain(array: Array) -> bool:
     """Whether every driver can pass it."""
-    return array.dtype.isbuiltin == 1 and array.dtype.kind in "biuf"
+    return array.dtype.type.__module__ == "numpy" and array.dtype.kind in "biuf"
 
 
 def evaluate(model: onnx.ModelProto, feeds: Feeds) -> list[Array]:
@@ -202,33 +202,30 @@ def simplified(case: Case) -> Iterator[Case]:
             yield simpler
 
 
-def embedded(case: Case) -> Iterator[Case]:
-    """A probe of one node with Reshapes between it and the model's inputs, its outputs, and both.
+def embedded(case: Case, *, inputs: bool = True, outputs: bool = True) -> Iterator[Case]:
+    """A probe of one node with Reshapes between it and the model's inputs and outputs.
 
     Toolchains convert types at a model's edge, and cannot remove a node that is the whole model.
     """
-    for of_inputs, of_outputs in (True, True), (True, False), (False, True):
-        model, feeds = onnx.load_from_string(case.model), dict(case.feeds)
-        graph = model.graph
-        if len(graph.node) > 1 or not all(value.type.HasField("tensor_type") for value in graph.output):
-            return
-        for value in [*graph.input] * of_inputs + [*graph.output] * of_outputs:
-            inner, outer, is_input = value.name, f"{value.name}_edge", value.name in feeds
-            shape = [dim.dim_value for dim in value.type.tensor_type.shape.dim]
-            other = [1, -1] if len(shape) == 1 else [-1]
-            graph.initializer.append(
-                numpy_helper.from_array(seeds.ints(*(shape if is_input else other)), f"{inner}_to")
-            )
-            if is_input:
-                feeds[outer] = feeds.pop(inner).reshape(other)
-                graph.node.insert(0, helper.make_node("Reshape", [outer, f"{inner}_to"], [inner]))
-                value.CopyFrom(value_info(outer, feeds[outer]))
-            else:
-                graph.value_info.append(value)
-                graph.node.append(helper.make_node("Reshape", [inner, f"{inner}_to"], [outer]))
-                value.CopyFrom(helper.make_empty_tensor_value_info(outer))
-        if found := case_of(case.name, model, feeds):
-            yield found
+    model, feeds = onnx.load_from_string(case.model), dict(case.feeds)
+    graph = model.graph
+    if len(graph.node) > 1 or not all(value.type.HasField("tensor_type") for value in graph.output):
+        return
+    for value in [*graph.input] * inputs + [*graph.output] * outputs:
+        inner, outer, is_input = value.name, f"{value.name}_edge", value.name in feeds
+        shape = [dim.dim_value for dim in value.type.tensor_type.shape.dim]
+        other = [1, -1] if len(shape) == 1 else [-1]
+        graph.initializer.append(numpy_helper.from_array(seeds.ints(*(shape if is_input else other)), f"{inner}_to"))
+        if is_input:
+            feeds[outer] = feeds.pop(inner).reshape(other)
+            graph.node.insert(0, helper.make_node("Reshape", [outer, f"{inner}_to"], [inner]))
+            value.CopyFrom(value_info(outer, feeds[outer]))
+        else:
+            graph.value_info.append(value)
+            graph.node.append(helper.make_node("Reshape", [inner, f"{inner}_to"], [outer]))
+            value.CopyFrom(helper.make_empty_tensor_value_info(outer))
+    if found := case_of(case.name, model, feeds):
+        yield found
 
 
 def has_optional_input(node: onnx.NodeProto, model: onnx.ModelProto, index: int) -> bool:
@@ -241,6 +238,6 @@ def has_optional_input(node: onnx.NodeProto, model: onnx.ModelProto, index: int)
 
 def single_nodes() -> list[Case]:
     tried: Counter[Any] = Counter()
-    every_seed = [*seeds.as_exported(), *seeds.from_onnx_tests()]
+    every_seed = [*seeds.as_exported(), *seeds.from_onnx_tests(), *seeds.look_alikes()]
     cases = (case for seed in every_seed for case in variations(seed, tried) if case)
     return list({case.model: case for case in reversed(list(cases))}.values())[::-1]

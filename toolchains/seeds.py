@@ -321,6 +321,22 @@ def microsoft() -> Iterator[Seed]:
             yield node("com.microsoft.MatMulNBits", real(1, 4, 128), packed, scales / 64, **form)
 
 
+def look_alikes() -> Iterator[Seed]:
+    """Common forms that share their facts with an awkward one among ONNX's tests, which must not speak for them."""
+    x, image, twos = real(2, 3, 4), real(1, 4, 8, 8), [2, 2]
+    yield from (node("Clip", x, scalar(low), scalar(1.5)) for low in (0.5, 1))
+    yield from (node("Clip", whole(4, 6, top=9, kind=kind), scalar(0, kind), scalar(5, kind)) for kind in ("i4", "i8"))
+    for name, opset, ceil in itertools.product(("MaxPool", "AveragePool"), (11, 17, 22), (0, 1)):
+        for form in ({}, {"pads": [0] * 4}, {"pads": [1] * 4, "kernel_shape": [3, 3]}):
+            yield node(name, image, opset=opset, **{"kernel_shape": twos, "strides": twos, "ceil_mode": ceil, **form})
+    yield node("AveragePool", image, kernel_shape=twos, strides=twos, pads=[0] * 4, ceil_mode=1, count_include_pad=1)
+    yield from (node(name, real(1, 10), axis=1, keepdims=keep) for name in ("ArgMax", "ArgMin") for keep in (0, 1))
+    yield node("Slice", x, ints(0, 0, 0), ints(2, 2, 3))
+    yield node("Pad", image, ints(0, 0, 0, 1, 0, 0, 2, 1), mode="reflect")
+    yield node("Pow", x.astype(np.float16), scalar(2, np.float16))
+    yield node("ScatterElements", x, np.argsort(x, -1) - 4, positive(2, 3, 4), axis=-1)
+
+
 def as_exported() -> Iterator[Seed]:
     for family in (elementwise, along_axes, layouts, windows, products, quantized, microsoft):
         yield from family()

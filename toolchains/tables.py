@@ -109,7 +109,11 @@ def samples_of(results: list[Result]) -> dict[str, list[Sample]]:
     return dict(sorted(samples.items()))
 
 
-def challenges(results: list[Result]) -> list[Case]:
+def is_one_node(case: Case) -> bool:
+    return len(onnx.load_from_string(case.model).graph.node) == 1
+
+
+def challenges(results: list[Result], tried: set[bytes]) -> list[Case]:
     """A row may rest on a coincidence, or on the model's edge. Other forms of its failures then refute it."""
     found: dict[bytes, Case] = {}
     for operator, samples in samples_of(results).items():
@@ -117,11 +121,14 @@ def challenges(results: list[Result]) -> list[Case]:
         for row in rows:
             first, last = (samples[row.support[index]].case for index in (0, -1))
             others = [*probes.embedded(first)]
+            if any(".edge=" in condition for condition in row.conditions):
+                others += [*probes.embedded(first, inputs=False), *probes.embedded(first, outputs=False)]
             if row.conditions and not row.is_about_a_type():
                 others += [*probes.simplified(first), *probes.simplified(last)]
             found |= {case.model: case for case in others}
-    tried = {result.case.model for result in results}
-    return [case for model, case in found.items() if model not in tried]
+    fresh = [case for model, case in found.items() if model not in tried]
+    tried |= found.keys()
+    return fresh
 
 
 def table_text(name: str, alone: list[Result], contexts: list[Result]) -> str:
@@ -165,8 +172,11 @@ def make_table(name: str, single: list[Case]) -> None:
 
         alone = list(map(judge, single + patterns.cases(patterns.CONTAINERS)))
         contexts = list(map(judge, patterns.cases(patterns.CONTEXTS)))
+        tried = {result.case.model for result in alone}
         for _ in range(ROUNDS):
-            alone += map(judge, challenges(alone))
+            # Among Reshapes a failure may be theirs.
+            found = map(judge, challenges(alone, tried))
+            alone += (result for result in found if result.verdict.kind == "takes" or is_one_node(result.case))
     list_gaps(name, alone + contexts)
     text = table_text(name, alone, contexts)
     (ROOT / "pipelines/tables" / f"{name}.table").write_text(text)

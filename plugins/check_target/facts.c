@@ -6,7 +6,8 @@
 #include "lib/numbers.h"
 
 enum {
-    MOST_ELEMENTS = 256 // of a constant that is read
+    MOST_ELEMENTS = 256, // of a constant that is read
+    MOST_READERS = 256
 };
 
 // Where a value comes from. A node's results come from the last of these that it reads.
@@ -173,14 +174,28 @@ static void describe_input(Describer *describer, const char *name, oh_value valu
         state(describer, name, "from", full_operator_name(pass, oh_producer(pass, value)));
 }
 
+// The operator of a value's readers, if there are few and they all have the same one.
+static const char *common_reader(oh_pass *pass, oh_value value)
+{
+    oh_use uses[MOST_READERS];
+    int32_t count = oh_use_count(pass, value);
+    if (!count || count > MOST_READERS)
+        return NULL;
+    oh_get_uses(pass, value, uses, count);
+    for (int32_t index = 0; index < count; index++)
+        if (!uses[index].node || strcmp(oh_op_type(pass, uses[index].node), oh_op_type(pass, uses[0].node)) != 0)
+            return NULL;
+    return full_operator_name(pass, uses[0].node);
+}
+
 static void describe_output(Describer *describer, const char *name, oh_value value)
 {
     oh_pass *pass = describer->pass;
-    oh_use use = {0};
+    const char *reader = common_reader(pass, value);
     state(describer, name, "", oh_use_count(pass, value) ? "used" : "unused");
     state(describer, name, "edge", oh_is_graph_output(pass, value) ? "yes" : "no");
-    if (oh_use_count(pass, value) == 1 && oh_get_uses(pass, value, &use, 1) && use.node)
-        state(describer, name, "to", full_operator_name(pass, use.node));
+    if (reader)
+        state(describer, name, "to", reader);
 }
 
 static void describe_operands(Describer *describer, const Schema *schema, bool are_inputs)
@@ -272,6 +287,11 @@ const Fact *facts_of(oh_pass *pass, oh_node node, oh_buffer *memory)
         state_number(&describer, "version", "", schema->since);
     if (facts_is_fixed(pass, node))
         state(&describer, "operands", "", "fixed");
+    // A Loop's inputs are a count, a condition and the carried values. Its outputs are those values, then the stacked
+    // ones.
+    if (oh_is_op(pass, node, "Loop"))
+        state(&describer, "scan_outputs", "",
+              oh_output_count(pass, node) > oh_input_count(pass, node) - 2 ? "some" : "none");
     describe_operands(&describer, schema, true);
     describe_operands(&describer, schema, false);
     describe_attributes(&describer, schema);

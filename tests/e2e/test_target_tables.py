@@ -85,7 +85,13 @@ def test_types_that_are_never_taken_share_a_row_whatever_else_they_have_in_commo
 
 def test_a_failure_with_two_causes_needs_both():
     lines = "takes mode=a B=computed", "takes mode=b B=constant", "wrong mode=b B=computed"
-    assert learnt(*lines) == (["wrong B=computed mode=b"], 0)
+    assert learnt(*lines, lines[-1]) == (["wrong B=computed mode=b"], 0)
+    assert learnt(*lines) == ([], 1)
+
+
+def test_no_row_blames_a_node_for_having_neighbours():
+    assert learnt("takes X.edge=yes", "refused X.edge=no") == ([], 1)
+    assert learnt("takes X.edge=no", "refused X.edge=yes") == (["refused X.edge=yes"], 0)
 
 
 def test_a_limit_on_the_rank_holds_for_ranks_that_were_not_tried():
