@@ -36,6 +36,7 @@ def test_the_schema_and_the_host_agree(host):
         (host.folder / "sample.json").write_text(json.dumps(sample))
         includes = [entry for entry in sample.get("passes", []) if isinstance(entry, dict) and "include" in entry]
         for entry in includes:
-            (host.folder / entry["include"]).write_text('{"passes": []}')
+            if not (host.folder / entry["include"]).exists():
+                (host.folder / entry["include"]).write_text('{"passes": []}')
         accepted = host.call("--pipeline", "sample.json", "--dry-run").code == 0
         assert jsonschema.Draft202012Validator(schema).is_valid(sample) == accepted, sample
