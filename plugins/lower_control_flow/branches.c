@@ -76,9 +76,11 @@ static bool can_choose(oh_pass *pass, oh_value a, oh_value b)
             element == OH_INT64 || element == OH_UINT8 || element == OH_BOOL);
 }
 
-static oh_value as_scalar(oh_pass *pass, oh_node near, oh_value value)
+// An If's condition as a list of one, or as a scalar.
+static oh_value condition_of(oh_pass *pass, oh_node node, bool is_list)
 {
-    return oh_compute(pass, near, "Reshape", value, oh_constant_ints(pass, oh_graph_of(pass, near), 0, NULL), NULL);
+    oh_value shape = oh_constant_ints(pass, oh_graph_of(pass, node), is_list, &(int64_t){1});
+    return oh_compute(pass, node, "Reshape", oh_input(pass, node, 0), shape, NULL);
 }
 
 static oh_value choose(oh_pass *pass, oh_node node, oh_value a, oh_value b)
@@ -86,7 +88,7 @@ static oh_value choose(oh_pass *pass, oh_node node, oh_value a, oh_value b)
     oh_value condition = oh_input(pass, node, 0);
     int32_t rank = oh_rank_of(pass, condition);
     if (rank < 0 || rank > oh_rank_of(pass, a) || !oh_is_static(pass, oh_type_of(pass, condition)))
-        condition = as_scalar(pass, node, condition);
+        condition = condition_of(pass, node, oh_rank_of(pass, a) > 0);
     if (oh_element_of(pass, a) != OH_BOOL)
         return oh_compute(pass, node, "Where", condition, a, b);
     oh_value first = oh_compute(pass, node, "And", condition, a, NULL);
@@ -124,6 +126,6 @@ void flatten_condition(oh_pass *pass, oh_node node)
 {
     if (oh_rank_of(pass, oh_input(pass, node, 0)) <= 1)
         return;
-    oh_applied(pass, node, "given its condition as a scalar");
-    oh_set_input(pass, node, 0, as_scalar(pass, node, oh_input(pass, node, 0)));
+    oh_applied(pass, node, "given a condition of one axis");
+    oh_set_input(pass, node, 0, condition_of(pass, node, true));
 }

@@ -33,7 +33,7 @@ const char *flatten_if(oh_pass *pass, oh_node node);
 const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes);
 const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes);
 
-// Reshapes an If's condition of more than one axis to a scalar.
+// Reshapes an If's condition of more than one axis to [1].
 void flatten_condition(oh_pass *pass, oh_node node);
 
 #endif
