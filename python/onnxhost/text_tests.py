@@ -414,6 +414,15 @@ def existing(word: str) -> Path:
     return Path(word)
 
 
+def operator_library(word: str) -> Path:
+    path = existing(word).resolve()
+    try:
+        onnxruntime.SessionOptions().register_custom_ops_library(str(path))
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise argparse.ArgumentTypeError(f"{word}: not a library of operators for onnxruntime: {error}") from None
+    return path
+
+
 def find_host() -> str | None:
     beside = str(Path(sys.argv[0]).resolve().parent)
     return os.environ.get("ONNXHOST") or shutil.which("onnxhost", path=beside) or shutil.which("onnxhost")
@@ -440,7 +449,7 @@ def main() -> int:
     add = parser.add_argument
     add("paths", metavar="PATH", type=existing, nargs="+", help="a test, or a folder to search for *.onnxtxt")
     add("--plugin-dir", metavar="DIR", type=existing, action="append", default=[], help="is given to every RUN")
-    add("--custom-ops", metavar="LIB.so", type=existing, action="append", default=[], help="operators for onnxruntime")
+    add("--custom-ops", metavar="LIB.so", type=operator_library, action="append", default=[], help="for onnxruntime")
     add("--host", type=existing, default=find_host(), help="the binary; else $ONNXHOST, else the installed one")
     options = parser.parse_args()
     if not options.host:
@@ -448,8 +457,7 @@ def main() -> int:
     files = [file for path in options.paths for file in (sorted(path.rglob("*.onnxtxt")) if path.is_dir() else [path])]
     if not files:
         parser.error("there is no .onnxtxt file to run")
-    folders, libraries = ([path.resolve() for path in paths] for paths in (options.plugin_dir, options.custom_ops))
-    tools = Tools(options.host.resolve(), folders, libraries)
+    tools = Tools(options.host.resolve(), [folder.resolve() for folder in options.plugin_dir], options.custom_ops)
     passed = failed = 0
     for failure in (failure for file in files for failure in run_file(file, tools)):
         if failure:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import HOST
-from onnxhost.text_tests import TextTestError, Tools, read_cases, run_case
+from onnxhost.text_tests import TextTestError, Tools, main, read_cases, run_case
 
 MODEL = """
 <ir_version: 8, opset_import: ["": 13]>
@@ -129,6 +129,18 @@ def test_a_malformed_test_is_refused(run, lines, message):
 def test_a_directive_behind_a_node_is_not_ignored(run):
     with fails("a line of its own"):
         run("RUN: -q", "UNCHANGED", model=MODEL.replace("sum) }", "sum) }  # CHECK: Sub"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["."], "no .onnxtxt file"), (["absent"], "no such file"), (["--custom-ops", __file__, "."], "not a library")],
+)
+def test_the_command_refuses_what_it_cannot_run(tmp_path, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["onnxhost-test", "--host", str(HOST), *arguments])
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    assert message in capsys.readouterr().err
 
 
 def test_a_failure_must_be_expected(run):
