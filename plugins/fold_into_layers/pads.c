@@ -8,7 +8,6 @@
 #include "view.h"
 
 #include "lib/annotations.h"
-#include "lib/numbers.h"
 #include "lib/values.h"
 
 #include <math.h>
@@ -38,8 +37,7 @@ static bool read_padding(oh_pass *pass, oh_node pad, Padding *padding)
         padding->value = oh_attribute_float(pass, pad, "value", 0);
     } else {
         count = value_read_integers(pass, oh_input(pass, pad, 1), listed, 2 * MOST_AXES);
-        if (oh_input(pass, pad, 2) &&
-            !number_of_tensor(pass, oh_constant(pass, oh_input(pass, pad, 2)), &padding->value))
+        if (oh_input(pass, pad, 2) && !oh_read_scalar(pass, oh_constant(pass, oh_input(pass, pad, 2)), &padding->value))
             return false;
         if (oh_input(pass, pad, 3))
             axis_count = value_read_integers(pass, oh_input(pass, pad, 3), axes, MOST_AXES);
@@ -76,7 +74,7 @@ static bool pads_alike(oh_pass *pass, oh_node node, const Padding *padding)
                (padding->value == -INFINITY || (padding->value <= 0 && oh_made_by(pass, padding->source, "Relu")));
     double own = 0;
     oh_value zero_point = oh_is_op(pass, node, "ConvInteger") ? oh_input(pass, node, 2) : NULL;
-    if ((zero_point && !number_of_tensor(pass, oh_constant(pass, zero_point), &own)) || padding->value != own)
+    if ((zero_point && !oh_read_scalar(pass, oh_constant(pass, zero_point), &own)) || padding->value != own)
         return false;
     if (!oh_is_op(pass, node, "AveragePool") || oh_attribute_int(pass, node, "count_include_pad", 0))
         return true;

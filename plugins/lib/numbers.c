@@ -121,14 +121,3 @@ bool number_store(int32_t element, void *data, size_t index, double number)
     memcpy((char *)data + index * format.size, &bits, format.size);
     return true;
 }
-
-bool number_of_tensor(oh_pass *pass, oh_tensor tensor, double *number)
-{
-    int32_t element = oh_element_of(pass, tensor);
-    uint64_t data = 0, size = element_size(element);
-    if (!size || oh_tensor_size(pass, tensor) != size)
-        return false;
-    oh_read_tensor(pass, tensor, 0, size, &data);
-    *number = number_load(element, &data, 0);
-    return true;
-}

@@ -38,7 +38,4 @@ double number_round(int32_t element, double number);
 // The distance from a number to the next of a floating type that is further from 0.
 double number_spacing(int32_t element, double number);
 
-// The number in a tensor of one element, whatever its rank. False for NULL and for any other tensor.
-bool number_of_tensor(oh_pass *pass, oh_tensor tensor, double *number);
-
 #endif

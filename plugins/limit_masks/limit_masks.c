@@ -78,7 +78,7 @@ static void add_terms(oh_pass *pass, oh_buffer *terms, oh_node node)
         term.unit = term.tensor ? logits_unit(pass, node, index) : 0;
         add_term(pass, terms, term);
         if (term.unit == 0 && element_is_floating(oh_element_of(pass, term.tensor)) &&
-            number_of_tensor(pass, term.tensor, &number) && number <= -LEAST_MASK)
+            oh_read_scalar(pass, term.tensor, &number) && number <= -LEAST_MASK)
             oh_skipped(pass, node, "its constant is as large as a mask, but not only a Softmax depends on it");
     }
 }
@@ -119,7 +119,7 @@ static double widest_bias(oh_pass *pass, const Term *terms, size_t count)
     double widest = 0, number = 0;
     for (size_t index = 0; index < count; index++) {
         const Term *term = &terms[index];
-        if (number_of_tensor(pass, term->tensor, &number))
+        if (oh_read_scalar(pass, term->tensor, &number))
             continue;
         const Range *range = range_of(pass, term->tensor);
         widest = fmax(widest, (range->most - range->least) / fabs(term->unit));
@@ -142,8 +142,9 @@ static void run(oh_pass *pass)
     for (size_t index = 0; index < count; index++)
         changed |= limit_term(pass, &terms[index], gap);
     if (changed)
-        oh_note(pass, "a row that is masked throughout now gets other weights, and a score more than %g above the "
-                      "visible ones shows through its mask",
+        oh_note(pass,
+                "a row that is masked throughout now gets other weights, and a score more than %g above the "
+                "visible ones shows through its mask",
                 gap);
 }
 

@@ -17,12 +17,12 @@ typedef struct Carrier {
 } Carrier;
 
 static const Carrier carriers[] = {
-    {"Add", ~0U, false},     {"Cast", 1, true},     {"CastLike", 1, true},  {"Concat", ~0U, false},
-    {"Expand", 1, true},     {"Flatten", 1, true},  {"Gather", 1, true},    {"Identity", 1, true},
-    {"Max", ~0U, false},     {"Min", ~0U, false},   {"Reshape", 1, true},   {"ScatterND", 5, false},
-    {"Slice", 1, true},      {"Split", 1, true},    {"Squeeze", 1, true},   {"Sub", 1, false},
-    {"Sum", ~0U, false},     {"Tile", 1, true},     {"Transpose", 1, true}, {"Trilu", 1, true},
-    {"Unsqueeze", 1, true},  {"Where", 6, false},
+    {"Add", ~0U, false},    {"Cast", 1, true},    {"CastLike", 1, true},  {"Concat", ~0U, false},
+    {"Expand", 1, true},    {"Flatten", 1, true}, {"Gather", 1, true},    {"Identity", 1, true},
+    {"Max", ~0U, false},    {"Min", ~0U, false},  {"Reshape", 1, true},   {"ScatterND", 5, false},
+    {"Slice", 1, true},     {"Split", 1, true},   {"Squeeze", 1, true},   {"Sub", 1, false},
+    {"Sum", ~0U, false},    {"Tile", 1, true},    {"Transpose", 1, true}, {"Trilu", 1, true},
+    {"Unsqueeze", 1, true}, {"Where", 6, false},
 };
 
 static const Carrier *carrier_of(oh_pass *pass, oh_node node)
@@ -35,7 +35,7 @@ static const Carrier *carrier_of(oh_pass *pass, oh_node node)
 
 static bool scalar_of(oh_pass *pass, oh_value value, double *number)
 {
-    return number_of_tensor(pass, oh_constant(pass, value), number);
+    return oh_read_scalar(pass, oh_constant(pass, value), number);
 }
 
 // Whether a value is made of integers or booleans, so that its product with a mask is 0 or at least that mask. So is a
@@ -58,8 +58,8 @@ static bool holds_flags(oh_pass *pass, oh_value value, int depth, bool trusts_in
     if (!first && !oh_is_op(pass, node, "Sub") && !oh_is_op(pass, node, "Add") && !oh_is_op(pass, node, "Mul"))
         return false;
     oh_value a = oh_input(pass, node, first), b = oh_input(pass, node, first + 1);
-    trusts_input |= oh_is_op(pass, node, "Sub") && (scalar_of(pass, a, &number) || scalar_of(pass, b, &number)) &&
-                    number == 1;
+    trusts_input |=
+        oh_is_op(pass, node, "Sub") && (scalar_of(pass, a, &number) || scalar_of(pass, b, &number)) && number == 1;
     return holds_flags(pass, a, depth - 1, trusts_input) && holds_flags(pass, b, depth - 1, trusts_input);
 }
 

@@ -39,7 +39,7 @@ static bool cannot_fail(oh_pass *pass, oh_node node)
     if (strcmp(op_type, "Div") == 0 || strcmp(op_type, "Mod") == 0) {
         double divisor = 0;
         return element_is_floating(oh_element_of(pass, oh_input(pass, node, 1))) ||
-               (number_of_tensor(pass, oh_constant(pass, oh_input(pass, node, 1)), &divisor) && divisor > 0);
+               (oh_read_scalar(pass, oh_constant(pass, oh_input(pass, node, 1)), &divisor) && divisor > 0);
     }
     if (node_has_traits(pass, node, SCHEMA_ELEMENTWISE) || strcmp(op_type, "Concat") == 0)
         return true;

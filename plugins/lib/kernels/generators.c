@@ -34,9 +34,9 @@ static oh_tensor range(Evaluation *e)
     oh_tensor start = input(e, 0), step = input(e, 2);
     double first = 0, limit = 0, delta = 0;
     if (element_is_floating(e->element)) {
-        if (!number_of_tensor(e->pass, start, &first) || !number_of_tensor(e->pass, step, &delta))
+        if (!oh_read_scalar(e->pass, start, &first) || !oh_read_scalar(e->pass, step, &delta))
             return refuse(e, "it cannot run");
-        if (element_is_half(e->element) && number_of_tensor(e->pass, input(e, 1), &limit)) {
+        if (element_is_half(e->element) && oh_read_scalar(e->pass, input(e, 1), &limit)) {
             double count = fmax(0, ceil((limit - first) / delta));
             if (!(count <= MOST_LISTED) || !isfinite(limit - first) || !isfinite(delta) || delta == 0)
                 return refuse(e, "it cannot run");

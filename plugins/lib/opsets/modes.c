@@ -46,7 +46,7 @@ Outcome bit_shift_down(Site *site)
     if (!element_is_integral(element))
         return site_refuse(site, "older opsets leave a long shift undefined, and the data's element type is unknown");
     double shift = 0, width = 8 * (double)element_size(element);
-    if (number_of_tensor(pass, site_constant(site, 1), &shift) && shift < width)
+    if (oh_read_scalar(pass, site_constant(site, 1), &shift) && shift < width)
         return UNCHANGED;
     oh_value is_short = site_compute(site, "Less", site_cast(site, site_input(site, 1), OH_FLOAT),
                                      site_scalar(site, OH_FLOAT, (float)width));

@@ -168,7 +168,7 @@ Outcome clip_up(Site *site)
 // Whether an input is a constant that a float attribute holds. `number` stays as it is where the input is absent.
 static bool is_float(const Site *site, int32_t index, double *number)
 {
-    return !site_input(site, index) || (number_of_tensor(site->pass, site_constant(site, index), number) &&
+    return !site_input(site, index) || (oh_read_scalar(site->pass, site_constant(site, index), number) &&
                                         (isnan(*number) || number_round(OH_FLOAT, *number) == *number));
 }
 
@@ -317,7 +317,7 @@ Outcome dropout_ratio_down(Site *site)
 {
     oh_pass *pass = site->pass;
     double ratio = 0.5, trains = 0;
-    bool knows_ratio = site_input(site, 1) && number_of_tensor(pass, site_constant(site, 1), &ratio);
+    bool knows_ratio = site_input(site, 1) && oh_read_scalar(pass, site_constant(site, 1), &ratio);
     if ((!is_float(site, 2, &trains) || trains != 0) && ratio != 0)
         return site_refuse(site, "its input 'training_mode' came with that opset");
     oh_value mask = oh_output(pass, site->node, 1);

@@ -252,7 +252,7 @@ static bool retype_exponent(Site *site, int32_t element)
     oh_tensor tensor = site_constant(site, 1);
     int32_t rank = oh_rank_of(site->pass, tensor);
     if (!element_is_floating(element) || rank > 1 || oh_element_of(site->pass, tensor) == element ||
-        !number_of_tensor(site->pass, tensor, &exponent) || number_round(element, exponent) != exponent)
+        !oh_read_scalar(site->pass, tensor, &exponent) || number_round(element, exponent) != exponent)
         return false;
     number_store(element, bytes, 0, exponent);
     site_set_input(site, 1,

@@ -29,8 +29,7 @@ bool lenient_scalar(oh_pass *pass, oh_value value, double *number)
 {
     value = lenient_origin(pass, value);
     oh_node root = oh_made_by(pass, value, "Sqrt");
-    if (!number_of_tensor(pass, oh_constant(pass, root ? lenient_origin(pass, oh_input(pass, root, 0)) : value),
-                          number))
+    if (!oh_read_scalar(pass, oh_constant(pass, root ? lenient_origin(pass, oh_input(pass, root, 0)) : value), number))
         return false;
     *number = root ? sqrt(*number) : *number;
     return true;
