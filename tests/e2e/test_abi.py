@@ -1,17 +1,19 @@
-"""The promise that a plugin built once loads for ever: the manifest, the frozen 1.0 plugin, and what plugins link."""
+"""The promise that a plugin built once loads for ever: the manifest, the frozen plugins, and what plugins link."""
 
 import difflib
 import re
 import shutil
 import sys
 
+import numpy as np
 import onnx
 import pytest
 
-from harness import PLUGIN_DIR, ROOT, SDK_INCLUDE, assert_same_outputs, op_counts, parse, weight
+from harness import PLUGIN_DIR, ROOT, SDK_INCLUDE, assert_same_outputs, evaluate, op_counts, parse, weight
 from sdk_support import EXAMPLES, WARNINGS, model_with_everything, shell, symbols, without_storage
 
 FROZEN = ROOT / "tests/abi/1.0"
+FROZEN_1_1 = ROOT / "tests/abi/1.1"
 LEVEL_2 = ("#define OH_NEWEST_ABI_LEVEL 1", "#define OH_NEWEST_ABI_LEVEL 2")
 
 
@@ -161,14 +163,63 @@ def test_plugin_of_release_1_0_still_works(host, tmp_path, compiler, include):
     rebuild_everything(host, plugin)
 
 
-def test_plugin_of_release_1_0_calls_every_function(host, tmp_path):
-    traced = shutil.copytree(FROZEN / "include", tmp_path / "traced")
+def with_tracing(include, folder):
+    """A copy of the headers in which each call of the table prints its name."""
+    traced = shutil.copytree(include, folder / "traced")
     for header in traced.rglob("*.h"):
         header.write_text(re.sub(r"pass->api->(\w+)\(", r'(dprintf(2, "<\1>"), pass->api)->\1(', header.read_text()))
-    plugin = build_frozen(traced, tmp_path / "traced.so", "cc", "-include", "stdio.h")
+    return traced
+
+
+def table_of(level):
+    manifest = (ROOT / f"sdk/abi/level-{level}.txt").read_text()
+    return set(re.findall(r"^field oh_api .*?\(\*(\w+)\)", manifest, re.MULTILINE))
+
+
+def test_plugin_of_release_1_0_calls_every_function(host, tmp_path):
+    plugin = build_frozen(
+        with_tracing(FROZEN / "include", tmp_path), tmp_path / "traced.so", "cc", "-include", "stdio.h"
+    )
     called = set(re.findall(r"<(\w+)>", take_the_tour(host, plugin) + rebuild_everything(host, plugin)))
-    table = set(re.findall(r"^field oh_api .*?\(\*(\w+)\)", (ROOT / "sdk/abi/level-1.txt").read_text(), re.MULTILINE))
-    assert called == table
+    assert called == table_of(1)
+
+
+TOUR_1_1 = """g (float[n,4] x, float[3,3] narrow) => (float[n,4] y) {
+    [first] product = MatMul(x, w)
+    [second] positive = Relu(product)
+    [third] y = Neg(positive)
+}"""
+
+
+def take_the_tour_of_1_1(host, include, compiler="cc", *flags):
+    plugin = host.folder / "old.so"
+    shell(compiler, "-shared", "-fPIC", *flags, "-I", include, FROZEN_1_1 / "tour.c", "-o", plugin)
+    (host.folder / "notes.txt").write_text("hello\r\n", encoding="utf-16")
+    passes = ["greet", {"pass": "tour", "params": {"file": "../notes.txt"}}]
+    before, expected = (parse(TOUR_1_1, ir_version=10, w=sign * weight(4, 4)) for sign in (1, -1))
+    outcome = host.run(before, passes, "--load", plugin, env={"ONNXHOST_PIPELINE_PATH": "mine"})
+    after = outcome.succeeded()
+    assert_same_outputs(expected, after)
+    assert (after.ir_version, [node.name for node in after.graph.node]) == (8, ["first", "second", "third"])
+    (part,) = evaluate(onnx.load(f"{outcome.output}.part"), {"x": weight(2, 4)}).values()
+    np.testing.assert_allclose(part, np.maximum(weight(2, 4) @ -weight(4, 4), 0), rtol=1e-5)
+    assert "100%s plain" in outcome.stderr
+    assert "warning: greet: the tour begins" in outcome.stderr
+    return outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("compiler", "include"),
+    [("gcc", FROZEN_1_1 / "include"), ("clang", FROZEN_1_1 / "include"), ("cc", SDK_INCLUDE)],
+    ids=["gcc", "clang", "its source with today's headers"],
+)
+def test_plugin_of_release_1_1_still_works(host, compiler, include):
+    take_the_tour_of_1_1(host, include, compiler, "-s")
+
+
+def test_plugin_of_release_1_1_calls_every_function_of_level_2(host, tmp_path):
+    printed = take_the_tour_of_1_1(host, with_tracing(FROZEN_1_1 / "include", tmp_path), "cc", "-include", "stdio.h")
+    assert set(re.findall(r"<(\w+)>", printed)) - table_of(1) == table_of(2) - table_of(1)
 
 
 def test_plugin_keeps_its_name_when_a_later_host_bundles_one_like_it(host, build_plugin):
