@@ -30,8 +30,8 @@ static void run(oh_pass *pass)
         return;
     }
     const char *why = NULL;
-    if (conversion.has_inlined && oh_broken_node(pass, &why)) {
-        oh_fail(pass, "a function had to be inlined, and its body cannot run where it is called: %s", why);
+    if (oh_broken_node(pass, &why)) {
+        oh_fail(pass, "the conversion brings to light a node that cannot run: %s", why);
         return;
     }
     if (from && from != conversion.to)

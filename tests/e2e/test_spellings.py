@@ -225,7 +225,7 @@ def test_einsum(host, dynamic):
     nodes.append(node("Einsum", weight(5, 1, 2, 3), weight(4, 3, 2), equation="...ij,...jk->...ik"))
     if not dynamic:
         nodes.append(node("Einsum", weight(2, 1), weight(3, 4), equation="ij,jk"))
-    check(host, nodes, (12, 11, 7), dynamic, by_reference)
+    check(host, nodes, (12, 11, 8 if dynamic else 7), dynamic, by_reference)
 
 
 @UNKNOWN
@@ -254,6 +254,22 @@ def test_grids(host, dynamic):
         nodes.append(node("AffineGrid", weight(2, 2, 3), Fixed([2, 1, 4, 5]), align_corners=corners))
         nodes.append(node("AffineGrid", weight(2, 3, 4), Fixed([2, 1, 3, 1, 5]), align_corners=corners))
     check(host, nodes, (20, 19, 11), dynamic)
+
+
+@UNKNOWN
+def test_empty_tensors(host, dynamic):
+    nodes = [node("GridSample", weight(0, 2, 3, 3), weight(0, 2, 2, 2))]
+    nodes += [node("GridSample", weight(1, 2, 3, 3), weight(1, 0, 2, 2))]
+    nodes += [node("RotaryEmbedding", weight(0, 3, 8), weight(0, 3, 2), weight(0, 3, 2), num_heads=2, interleaved=1)]
+    nodes += [node("Einsum", weight(0, 2, 3), weight(2, 3, 4), equation="abc,bcd->ad")]
+    nodes += [attention((2, 2), True, None, weight(2, 2, 0, 4), weight(2, 2, 0, 6), is_causal=1, outputs=3)]
+    check(host, nodes, (23, 15, 11), dynamic)
+
+
+def test_clip_keeps_the_limits_of_its_type(host):
+    x = np.float32([np.inf, -np.inf, 1])
+    nodes = [node("Clip", np.float16(x), Fixed(0, np.float16))]
+    check(host, [*nodes, node("Clip", x, np.float32(0)), node("Clip", x, None, np.float32(0))], (13, 10))
 
 
 def test_signals(host):

@@ -38,6 +38,16 @@ bool steps_are_foreign(const char *op_type, int32_t from, int32_t to);
 // Takes a node from `site->from` to `site->to`, or as far as it gets before it is RESTATED or REFUSED.
 Outcome steps_take(Site *site);
 
+// functions.c
+
+// Dooms the function that a graph is or lies in, if there is one.
+void functions_doom(oh_pass *pass, oh_graph graph);
+bool functions_is_doomed(oh_pass *pass, oh_graph graph);
+
+// Inlines and erases the doomed functions, and takes their nodes off a list of refused Sites. False if there is none,
+// or if a call has to stay.
+bool functions_inline(oh_pass *pass, oh_buffer *refusals);
+
 // widening.c
 
 // Why a version does not take the types that the node has; NULL if it does, or they are unknown.

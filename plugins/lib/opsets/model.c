@@ -1,12 +1,7 @@
 // Converts a whole model. One walk finds the nodes that have anything to do and reads their types. Only then does
 // anything change. Each of those nodes goes to the target together with all that its ways add, so that a refusal names
 // a node that the user has.
-//
-// A function is converted once for all its calls, so little is known in it. If a node there is refused, the calls are
-// inlined as the body then is, and the copies go on from where they are.
 #include "changes.h"
-
-#include "lib/inlining.h"
 
 #include <stdlib.h>
 
@@ -32,7 +27,6 @@ typedef struct Walk {
     oh_buffer pending;  // values that new nodes may make
     oh_buffer anchors;  // of Anchor
     int32_t restatements;
-    bool has_doomed; // a function since calls were last inlined
     Route routes[CACHED_ROUTES];
 } Walk;
 
@@ -40,6 +34,7 @@ typedef struct Walk {
 typedef struct Anchor {
     oh_value value;
     oh_use use;
+    const char *name; // of an output of the model, which its heir takes over
 } Anchor;
 
 // A model's strings never move, so an operator's address can key the cache.
@@ -62,27 +57,6 @@ static Site site_at(const Walk *walk, oh_node node, int32_t from)
     return site;
 }
 
-// What becomes of a function in which a node was refused.
-typedef struct Fate {
-    const char *obstacle; // to inlining one of its calls
-} Fate;
-
-static Fate *fate_of(const Walk *walk, oh_graph function)
-{
-    const void *key[] = {&walk->refusals, function};
-    return function ? oh_recall(walk->pass, (const void *)key, sizeof key) : NULL;
-}
-
-static void doom_function(Walk *walk, const Site *site)
-{
-    oh_graph function = oh_function_of(walk->pass, site->graph);
-    const void *key[] = {&walk->refusals, function};
-    if (!function || !walk->conversion->inlines || fate_of(walk, function))
-        return;
-    oh_remember(walk->pass, (const void *)key, sizeof key, oh_alloc(walk->pass, sizeof(Fate)));
-    walk->has_doomed = true;
-}
-
 static void report_refusals(const Walk *walk, int32_t from)
 {
     Conversion *conversion = walk->conversion;
@@ -92,7 +66,8 @@ static void report_refusals(const Walk *walk, int32_t from)
         // An inlined node may be a part that was written for the newest opset.
         bool rises = (from && from != walk->to ? from : site->from) < walk->to;
         int32_t limit = from && from != walk->to && (site->limit > from) != rises ? from : site->limit;
-        oh_problem(walk->pass, site->node, "cannot go %s opset %d: %s", rises ? "above" : "below", limit, site->why);
+        oh_problem(walk->pass, site->label ? NULL : site->node, "%scannot go %s opset %d: %s",
+                   site->label ? site->label : "", rises ? "above" : "below", limit, site->why);
         if (abs(limit - walk->to) > abs(conversion->nearest - walk->to))
             conversion->nearest = limit;
     }
@@ -172,9 +147,12 @@ static void drop_anchors(Walk *walk, oh_node node)
 {
     walk->anchors.size = 0;
     for (int32_t index = 0; index < oh_output_count(walk->pass, node); index++) {
-        Anchor anchor = {oh_output(walk->pass, node, index), {NULL, 0}};
+        Anchor anchor = {oh_output(walk->pass, node, index), {NULL, 0}, NULL};
         if (anchor.value)
             oh_get_uses(walk->pass, anchor.value, &anchor.use, 1);
+        if (anchor.value && oh_is_graph_output(walk->pass, anchor.value) &&
+            oh_graph_of(walk->pass, node) == oh_main_graph(walk->pass))
+            anchor.name = oh_name(walk->pass, anchor.value);
         oh_append(walk->pass, &walk->anchors, &anchor, sizeof anchor);
     }
 }
@@ -188,8 +166,12 @@ static void follow_anchors(Walk *walk, oh_node node)
     const Anchor *anchors = walk->anchors.data;
     for (size_t index = 0; index < walk->anchors.size / sizeof *anchors; index++) {
         const oh_use *use = &anchors[index].use;
-        oh_push(pass, &walk->pending,
-                oh_is_alive(pass, use->node) ? oh_input(pass, use->node, use->index) : anchors[index].value);
+        oh_value value = anchors[index].value;
+        if (oh_is_alive(pass, use->node))
+            value = oh_input(pass, use->node, use->index);
+        else if (anchors[index].name)
+            value = oh_find_value(pass, anchors[index].name);
+        oh_push(pass, &walk->pending, value);
     }
 }
 
@@ -243,11 +225,17 @@ static void blame(Site *origin, const Site *part, int32_t reached)
                             oh_op_type(pass, part->node), origin->to, part->why);
 }
 
+static const char *first_result_name(oh_pass *pass, oh_node node)
+{
+    return oh_output(pass, node, 0) ? oh_name(pass, oh_output(pass, node, 0)) : NULL;
+}
+
 // Leaves `why` set if the node is refused.
 static void convert_with_parts(Walk *walk, Site *origin)
 {
     oh_pass *pass = walk->pass;
     const char *op_type = oh_op_type(pass, origin->node);
+    const char *result = *oh_name(pass, origin->node) ? NULL : first_result_name(pass, origin->node);
     Site site = *origin;
     int32_t reached = 0, unused = 0;
     walk->restatements = 0;
@@ -270,6 +258,8 @@ static void convert_with_parts(Walk *walk, Site *origin)
         if (convert_node(walk, &site, &unused) == REFUSED)
             blame(origin, &site, reached);
     }
+    if (origin->why && result && !oh_is_alive(pass, origin->node))
+        origin->label = oh_format(pass, "the %s that makes '%s': ", op_type, result);
     if (outcome != UNCHANGED && !origin->why)
         oh_applied(pass, origin->node, "adapted to opset %d", walk->to);
 }
@@ -285,11 +275,11 @@ static void convert_sites(Walk *walk, bool rises)
             sites[index].sizes = references_list_presence(walk->pass, oh_input(walk->pass, sites[index].node, 3));
     for (size_t step = 0; step < count && !oh_failed(walk->pass); step++) {
         Site *site = &sites[rises ? step : count - 1 - step];
-        if (!oh_is_alive(walk->pass, site->node) || fate_of(walk, oh_function_of(walk->pass, site->graph)))
+        if (!oh_is_alive(walk->pass, site->node) || functions_is_doomed(walk->pass, site->graph))
             continue;
         convert_with_parts(walk, site);
-        if (site->why)
-            doom_function(walk, site);
+        if (site->why && walk->conversion->inlines)
+            functions_doom(walk->pass, site->graph);
     }
     for (size_t index = 0; index < count; index++)
         if (sites[index].why)
@@ -302,6 +292,7 @@ static bool find_strays(Walk *walk)
 {
     OH_FOR_EACH_NODE (walk->pass, node, NULL) {
         if (is_new(walk, node)) {
+            oh_set_tag(walk->pass, node, walk);
             Site site = site_at(walk, node, walk->newest);
             oh_append(walk->pass, &walk->sites, &site, sizeof site);
         }
@@ -309,56 +300,15 @@ static bool find_strays(Walk *walk)
     return walk->sites.size != 0;
 }
 
-// Takes one level of calls, outside the functions that are going.
-static bool inline_calls(Walk *walk)
-{
-    oh_pass *pass = walk->pass;
-    bool has_inlined = false;
-    OH_FOR_EACH_NODE (pass, node, NULL) {
-        oh_graph callee = oh_callee(pass, node);
-        Fate *fate = fate_of(walk, callee);
-        if (!fate || fate->obstacle || fate_of(walk, oh_function_of(pass, oh_graph_of(pass, node))))
-            continue;
-        add_root(walk, oh_graph_of(pass, node));
-        fate->obstacle = call_inline(pass, node);
-        has_inlined |= !fate->obstacle;
-    }
-    return has_inlined;
-}
-
-// False if there is none, or if a call had to stay, which ends the conversion. The nodes with no tag are then surveyed.
+// Whether calls were inlined. Their copies, which have no tag, are then waiting for their turn.
 static bool inline_refused_functions(Walk *walk, int32_t from)
 {
     oh_pass *pass = walk->pass;
-    if (oh_failed(pass) || !walk->has_doomed)
-        return false;
-    walk->has_doomed = false;
-    walk->conversion->has_inlined = true;
-    while (inline_calls(walk))
-        continue;
-    Site *sites = walk->refusals.data;
-    size_t kept = 0;
-    bool is_stuck = false;
-    for (size_t index = 0; index < walk->refusals.size / sizeof *sites; index++) {
-        const Fate *fate = fate_of(walk, oh_function_of(pass, sites[index].graph));
-        if (fate && !fate->obstacle)
-            continue;
-        if (fate) {
-            sites[index].why = oh_format(pass, "%s; a call cannot be inlined: %s", sites[index].why, fate->obstacle);
-            sites[index].limit = sites[index].from; // the rest of the function has not been tried
-            is_stuck = true;
-        }
-        sites[kept++] = sites[index];
-    }
-    walk->refusals.size = kept * sizeof *sites;
-    if (is_stuck)
+    if (oh_failed(pass) || !walk->conversion->inlines || !functions_inline(pass, &walk->refusals))
         return false;
     OH_FOR_EACH_GRAPH (pass, graph) {
         oh_set_tag(pass, graph, NULL);
-        if (fate_of(walk, graph)) {
-            oh_note(pass, "inlined the function '%s', whose conversion depends on its calls", oh_name(pass, graph));
-            oh_erase(pass, graph);
-        }
+        add_root(walk, graph); // inlining may have changed its imports
     }
     OH_FOR_EACH_NODE (pass, node, NULL) {
         if (oh_callee(pass, node))
@@ -434,9 +384,9 @@ bool opsets_convert(Conversion *conversion)
     size_t count = walk->sites.size;
     do {
         convert_sites(walk, from < walk->to);
+        while (count && find_strays(walk))
+            convert_sites(walk, false);
     } while (inline_refused_functions(walk, from));
-    while (count && !walk->refusals.size && find_strays(walk))
-        convert_sites(walk, false);
     if (walk->refusals.size) {
         report_refusals(walk, from);
         return false;

@@ -7,6 +7,10 @@
 #include <float.h>
 #include <math.h>
 
+enum {
+    LARGEST_FLOAT16 = 65504
+};
+
 Outcome axes_up(Site *site)
 {
     return site_move_to_input(site, "axes", false, 1);
@@ -172,22 +176,27 @@ static bool is_float(const Site *site, int32_t index, double *number)
                                         (isnan(*number) || number_round(OH_FLOAT, *number) == *number));
 }
 
+// A bound that is left out was the limit of float, and is now that of the data's type.
 Outcome clip_down(Site *site)
 {
     oh_pass *pass = site->pass;
-    double least = -INFINITY, most = INFINITY;
-    bool are_floats = is_float(site, 1, &least) && is_float(site, 2, &most);
-    oh_value data = site_input(site, 0), lower = site_input(site, 1), upper = site_input(site, 2);
+    int32_t element = site_element(site);
     if (site_may_lack_input(site, 1) || site_may_lack_input(site, 2))
         return site_refuse(site, "a call of the function leaves out a bound");
-    if (!are_floats && !upper)
-        return site_become(site, "Max", data, lower);
-    if (!are_floats)
-        return site_become(site, "Min", lower ? site_compute(site, "Max", data, lower) : data, upper);
-    // The old defaults are the limits of float.
-    if (lower || site_element(site) != OH_FLOAT)
+    if (!element && (!site_input(site, 1) || !site_input(site, 2)))
+        return site_refuse(site, "it needs the limits of the data's element type, which is unknown");
+    float limit = element == OH_FLOAT ? FLT_MAX : element == OH_FLOAT16 ? LARGEST_FLOAT16 : INFINITY;
+    double least = -limit, most = limit;
+    bool are_floats = is_float(site, 1, &least) && is_float(site, 2, &most);
+    oh_value lower = site_input(site, 1), upper = site_input(site, 2);
+    if (!are_floats) {
+        oh_value above =
+            site_compute(site, "Max", site_input(site, 0), lower ? lower : site_scalar(site, element, -limit));
+        return site_become(site, "Min", above, upper ? upper : site_scalar(site, element, limit));
+    }
+    if (lower || element != OH_FLOAT)
         oh_set_float(pass, site->node, "min", (float)least);
-    if (upper || site_element(site) != OH_FLOAT)
+    if (upper || element != OH_FLOAT)
         oh_set_float(pass, site->node, "max", (float)most);
     site_set_input(site, 2, NULL);
     site_set_input(site, 1, NULL);

@@ -2,6 +2,7 @@
 //
 //     changes.c       the one table: a row for each change of each operator, with its way up and its way down
 //     model.c         the walk over a model, its imports, and the refusal
+//     functions.c     the functions that can be converted only where they are called
 //     steps.c         one node's way through the rows, and all that the operator table tells by itself
 //     widening.c      element types that the other opset does not take
 //     site.c          what the ways share; references.c, what a function's callers give and leave out
@@ -29,8 +30,7 @@ typedef struct Conversion {
     bool (*spell_out)(oh_pass *pass, oh_node node, const char **why);
     const oh_setting *unwanted; // operators to spell out although the opset has them; may be NULL
 
-    int32_t nearest; // after a refusal: the opset that all refused nodes can reach
-    bool has_inlined;
+    int32_t nearest;      // after a refusal: the opset that all refused nodes can reach
     bool needs_allowzero; // a Reshape of the result has such nodes, or else may be wrong for an empty tensor
 } Conversion;
 

@@ -30,6 +30,7 @@ typedef struct Site {
     Presence sizes;         // of a Resize
     const char *why;        // it was refused
     int32_t limit;          // and the last opset that it can reach
+    const char *label;      // what to call it then, if it has no name and is gone
 } Site;
 
 typedef enum Outcome {

@@ -156,13 +156,16 @@ static Outcome step_up(Site *site, const Schema *next)
     return outcome;
 }
 
-static bool spell(Site *site)
+static Outcome spell_if_refused(Site *site, Outcome outcome)
 {
     const char *why = NULL;
-    bool is_spelled = site->conversion->spell_out && site->conversion->spell_out(site->pass, site->node, &why);
-    if (!is_spelled && why)
+    if (outcome != REFUSED || !site->conversion->spell_out)
+        return outcome;
+    if (site->conversion->spell_out(site->pass, site->node, &why))
+        return RESTATED;
+    if (why)
         site->why = oh_format(site->pass, "%s, and it cannot be spelled out: %s", site->why, why);
-    return is_spelled;
+    return REFUSED;
 }
 
 // The types are settled first and for the whole way, so that a node is cast once.
@@ -210,32 +213,28 @@ static Outcome take_standard(Site *site, const Schema *own)
 {
     const Schema *last = last_on_way(own, site->to);
     Outcome outcome = UNCHANGED;
-    bool looked_ahead = false;
     if (!is_usable(own)) {
         outcome = step_up(site, own);
         site->limit = site->from;
-    } else if (last->since > site->to && !change_find("", last->op_type, last->since)->down) {
-        looked_ahead = true;
+        return spell_if_refused(site, outcome);
+    }
+    if (last->since > site->to && !change_find("", last->op_type, last->since)->down) {
         site->limit = last->since;
         outcome = site_refuse(site, "older opsets have no such operator");
-    } else if ((outcome = fit_types(site, own, last)) == UNCHANGED) {
-        outcome = take_rows(site, own);
     } else {
-        looked_ahead = true;
+        outcome = fit_types(site, own, last);
     }
-    if (outcome == REFUSED && spell(site))
-        return RESTATED;
-    if (outcome != REFUSED || !looked_ahead || site->limit == site->to)
-        return outcome;
-    // Something else may stop it before that limit.
+    if (outcome != REFUSED)
+        return outcome == RESTATED ? RESTATED : spell_if_refused(site, take_rows(site, own));
+    // That limit lies ahead, and something else may stop the node before it.
     Site nearer = *site;
     nearer.to = site->limit;
     outcome = take_standard(&nearer, own);
-    if (outcome == REFUSED) {
-        site->why = nearer.why;
-        site->limit = nearer.limit;
-    }
-    return outcome == RESTATED ? RESTATED : REFUSED;
+    if (outcome < RESTATED)
+        return spell_if_refused(site, REFUSED);
+    site->why = nearer.why;
+    site->limit = nearer.limit;
+    return outcome;
 }
 
 Outcome steps_take(Site *site)

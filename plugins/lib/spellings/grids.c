@@ -116,12 +116,6 @@ static oh_value interpolate(const Sampler *sampler, int32_t axis, Tap outer)
     return sum;
 }
 
-static oh_value sizes_between(Writer *writer, oh_value shape, int64_t start, int64_t end)
-{
-    oh_value first = INTS(writer, start);
-    return OP(writer, "Slice", shape, first, INTS(writer, end));
-}
-
 bool spell_grid_sample(Writer *writer)
 {
     oh_pass *pass = writer->pass;
@@ -146,11 +140,12 @@ bool spell_grid_sample(Writer *writer)
     oh_value one = INTS(writer, 1);
     sampler.spread = CONCAT(writer, 0, one, size_list(writer, image, 1), one);
     oh_value points = cast(writer, grid, oh_element_of(pass, grid), sampler.real);
-    points = OP(writer, "Reshape", points, INTS(writer, 0, 1, -1, sampler.axis_count));
+    oh_value batch = size_list(writer, grid, 0), count = size_product(writer, grid, 1, rank - 1);
+    points = with_sizes(writer, points, CONCAT(writer, 0, batch, one, count, INTS(writer, sampler.axis_count)));
     for (int32_t axis = 0; axis < sampler.axis_count; axis++)
         find_taps(&sampler, points, axis);
     oh_value samples = cast(writer, interpolate(&sampler, 0, (Tap){0}), sampler.real, element);
-    oh_value sizes = sizes_between(writer, OP(writer, "Shape", grid), 1, rank - 1);
+    oh_value sizes = sizes_between(writer, grid, 1, rank - 1);
     return finish(writer, OP(writer, "Reshape", samples, CONCAT(writer, 0, INTS(writer, 0, 0), sizes)));
 }
 

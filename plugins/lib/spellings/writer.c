@@ -108,18 +108,47 @@ oh_value count_to(Writer *writer, oh_value end)
     return OP(writer, "Range", start, end, whole(writer, 1));
 }
 
-// A -1 cannot be worked out for an empty tensor, so a size is given where it is fixed.
+oh_value sizes_between(Writer *writer, oh_value value, int64_t start, int64_t end)
+{
+    oh_value shape = OP(writer, "Shape", value), first = INTS(writer, start);
+    return OP(writer, "Slice", shape, first, INTS(writer, end));
+}
+
+oh_value with_sizes(Writer *writer, oh_value value, oh_value sizes)
+{
+    return with_int(writer, "allowzero", 1, OP(writer, "Reshape", value, sizes));
+}
+
+// A -1 cannot be worked out for an empty tensor, so this and the next give every size.
 oh_value split_heads(Writer *writer, oh_value value, int64_t heads)
 {
     oh_dim hidden = oh_dim_of(writer->pass, value, 2);
-    return OP(writer, "Reshape", value, INTS(writer, 0, 0, heads, oh_is_number(hidden) ? hidden.number / heads : -1));
+    if (oh_is_number(hidden) && hidden.number >= heads)
+        return OP(writer, "Reshape", value, INTS(writer, 0, 0, heads, hidden.number / heads));
+    oh_value count = INTS(writer, heads), size = OP(writer, "Div", size_list(writer, value, 2), count);
+    return OP(writer, "Reshape", value, CONCAT(writer, 0, INTS(writer, 0, 0, heads), size));
+}
+
+oh_value size_product(Writer *writer, oh_value value, int32_t start, int32_t end)
+{
+    oh_dim known = oh_dim_product(writer->pass, oh_type_of(writer->pass, value), start, end);
+    if (oh_is_number(known))
+        return INTS(writer, known.number);
+    oh_value product = size_list(writer, value, start);
+    while (++start < end)
+        product = OP(writer, "Mul", product, size_list(writer, value, start));
+    return product;
 }
 
 oh_value join_last_axes(Writer *writer, oh_value value, int32_t kept, int32_t rank)
 {
     oh_dim product = oh_dim_product(writer->pass, oh_type_of(writer->pass, value), kept, rank);
+    if (!oh_is_number(product) || !product.number) {
+        oh_value outer = sizes_between(writer, value, 0, kept);
+        return with_sizes(writer, value, CONCAT(writer, 0, outer, size_product(writer, value, kept, rank)));
+    }
     int64_t *target = oh_alloc(writer->pass, (kept + 1) * sizeof *target);
-    target[kept] = oh_is_number(product) && product.number ? product.number : -1;
+    target[kept] = product.number;
     return OP(writer, "Reshape", value, write_ints(writer, kept + 1, target));
 }
 

@@ -61,6 +61,13 @@ int32_t widened(int32_t element);
 oh_value size_of(Writer *writer, oh_value value, int32_t axis);
 oh_value size_list(Writer *writer, oh_value value, int32_t axis);
 
+// The sizes of the axes from `start` to before `end` as a list, and their product as a list of one.
+oh_value sizes_between(Writer *writer, oh_value value, int64_t start, int64_t end);
+oh_value size_product(Writer *writer, oh_value value, int32_t start, int32_t end);
+
+// A Reshape in whose sizes a 0 means 0.
+oh_value with_sizes(Writer *writer, oh_value value, oh_value sizes);
+
 // 0, 1 and so on to before an int64 scalar.
 oh_value count_to(Writer *writer, oh_value end);
 
