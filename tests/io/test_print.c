@@ -24,7 +24,7 @@ static void a_whole_model_reads_back_as_it_was_printed(void **state)
                        "  z = If <then_branch = yes () => (a) {\n"
                        "    a = Constant <value = float[2] {0.5, 1e-05}> ()  # ?\n"
                        "  }, else_branch = no () => (x) {\n"
-                       "  }> (c)  # ?\n"
+                       "  }> (c)  # ? (declared float[2])\n"
                        "}\n"
                        "\n"
                        "<domain: \"my.ops\", overload: \"fast\", opset_import: [\"\": 18]>\n"
