@@ -1,5 +1,5 @@
-// Reads any bytes as a model, infers its shapes, runs the rocm pipeline and writes the result. Besides crashes, two
-// things count as findings: a bundled pass that breaks a rule of the SDK, and a result that does not read back.
+// Reads any bytes as a model, infers its shapes, runs one of several pipelines and writes the result. Besides crashes,
+// two things count as findings: a bundled pass that breaks a rule of the SDK, and a result that does not read back.
 #include "finding.h"
 #include "io/io.h"
 #include "io/text/print.h"
@@ -18,8 +18,25 @@ enum {
     LARGEST_OUTPUT = 16 << 20
 };
 
+// The size of the input picks one.
+static struct {
+    const char *name, *passes, *setting;
+    Pipeline pipeline;
+} jobs[] = {
+    {.name = "rocm"},
+    {.name = "simplify"},
+    {.name = "qnn"},
+    {.name = "tensorrt"},
+    {.name = "openvino_npu"},
+    {.name = "qnn_int8"},
+    {.passes = "convert_opset", .setting = "convert_opset.version=7"},
+    {.passes = "convert_opset", .setting = "convert_opset.version=12"},
+    {.passes = "convert_opset", .setting = "convert_opset.version=23"},
+    {.passes = "inline_functions,extract,set_inputs", .setting = "extract.outputs=*@0"},
+    {.passes = "quantize_weights,convert_precision", .setting = "convert_precision.to=float16"},
+};
+
 static Catalog catalog;
-static Pipeline pipeline;
 static FILE *nowhere;
 static int output;
 
@@ -28,11 +45,16 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     (void)count;
     (void)arguments;
-    static const Request request = {.pipeline = "rocm", .remarks = true};
+    static const Request plain = {0};
     Error error = {0};
-    require(catalog_open(&catalog, &request, &error) && pipeline_prepare(&pipeline, &catalog, &request, &error) &&
-                catalog_load(&catalog, "microsoft_shapes", &error),
-            &error);
+    require(catalog_open(&catalog, &plain, &error) && catalog_load(&catalog, "microsoft_shapes", &error), &error);
+    for (size_t index = 0; index < COUNT_OF(jobs); index++) {
+        Request request = {.pipeline = jobs[index].name,
+                           .passes = {.items = &jobs[index].passes, .count = jobs[index].passes != NULL},
+                           .settings = {.items = &jobs[index].setting, .count = jobs[index].setting != NULL},
+                           .remarks = true};
+        require(pipeline_prepare(&jobs[index].pipeline, &catalog, &request, &error), &error);
+    }
     warning_redirect(ignore_warning, NULL);
     nowhere = fopen("/dev/null", "w");
     output = memfd_create("output", 0);
@@ -63,16 +85,16 @@ static void write_result(Model *model, Shapes *shapes, Error *error)
     io_written_free(&written);
 }
 
-static void transform(Model *model, Error *error)
+static void transform(Model *model, const Pipeline *pipeline, Error *error)
 {
     Error fault = {0};
     Shapes *shapes = shape_new(model);
     for (size_t index = 0; index < catalog.plugins.count; index++)
         require(pass_add_shape_rules(catalog.plugins.items[index], shapes, &fault, error), error);
     shape_start(shapes);
-    PassRun *runs = memory_new(pipeline.steps.count, sizeof *runs);
-    for (size_t index = 0; index < pipeline.steps.count && error->status == STATUS_OK; index++) {
-        const PassRun *plan = &pipeline.steps.items[index]->run;
+    PassRun *runs = memory_new(pipeline->steps.count, sizeof *runs);
+    for (size_t index = 0; index < pipeline->steps.count && error->status == STATUS_OK; index++) {
+        const PassRun *plan = &pipeline->steps.items[index]->run;
         runs[index] = (PassRun){.plugin = plan->plugin,
                                 .info = plan->info,
                                 .params = plan->params,
@@ -89,7 +111,7 @@ static void transform(Model *model, Error *error)
     const char *message = text_string(&error->message);
     bool contradicts = strstr(message, "a node that cannot run") && !strstr(message, "no such operator");
     require(error->status != STATUS_PLUGIN || contradicts, error);
-    for (size_t index = 0; index < pipeline.steps.count; index++)
+    for (size_t index = 0; index < pipeline->steps.count; index++)
         pass_free(&runs[index]);
     free(runs);
     shape_free(shapes);
@@ -100,7 +122,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Error error = {0};
     Model *model = io_read_memory((Bytes){data, size}, "the input", &error);
     if (model && verify_model(model, &error))
-        transform(model, &error);
+        transform(model, &jobs[size % COUNT_OF(jobs)].pipeline, &error);
     model_free(model);
     error_free(&error);
     return 0;

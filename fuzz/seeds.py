@@ -1,5 +1,6 @@
 """Writes the fuzzers' first inputs: seeds.py FOLDER makes a folder in it for each fuzzer."""
 
+import contextlib
 import importlib
 import random
 import re
@@ -57,6 +58,9 @@ def models() -> Iterator[onnx.ModelProto]:
     random_models = importlib.import_module("random_models")
     for seed in range(300):
         yield random_models.random_model(seed).model
+    for path in sorted((ROOT / "tests/passes").rglob("*.onnxtxt")):
+        with contextlib.suppress(onnx.parser.ParseError):  # some hold what only the host's reader takes
+            yield onnx.parser.parse_model(path.read_text())
     pick = random.Random(0)
     for schema in sorted(
         onnx.defs.get_all_schemas_with_history(), key=lambda schema: (schema.name, schema.since_version)
