@@ -63,9 +63,11 @@ bool steps_are_idle(const char *domain, const char *op_type, int32_t from, int32
     const Schema *own = schema_find("", op_type, from), *last = schema_find("", op_type, to);
     if (!is_usable(own) || !is_usable(last) || last < own)
         return false;
-    for (const Schema *schema = own + 1; schema <= last; schema++)
-        if (change_find("", op_type, schema->since)->up)
+    for (const Schema *schema = own + 1; schema <= last; schema++) {
+        const Change *change = change_find("", op_type, schema->since); // none up to opset 7
+        if (!change || change->up)
             return false;
+    }
     return has_more_types(own, last);
 }
 
