@@ -34,6 +34,10 @@ class Row:
         """A type that is never taken is cause enough, whatever else its few probes have in common."""
         return len(self.conditions) == 1 and ".type=" in self.conditions[0]
 
+    def is_about_the_edge(self) -> bool:
+        """If no node is taken that is a whole model, such probes tell nothing else."""
+        return bool(self.conditions) and all(".edge=" in condition for condition in self.conditions)
+
     def holds(self, facts: frozenset[str]) -> bool:
         if "operands=fixed" in facts and "operands=fixed" not in self.conditions:
             return False
@@ -137,9 +141,10 @@ def explain(samples: list[Sample], outputs: set[str]) -> tuple[list[Row], int]:
     left = evidence.all & ~evidence.taken
     candidates = evidence.candidates(left)
 
-    def merit(chosen: tuple[str, ...]) -> tuple[bool, float, int, tuple[str, ...]]:
+    def merit(chosen: tuple[str, ...]) -> tuple[bool, bool, float, int, tuple[str, ...]]:
         mask, price = candidates[chosen], 0.01 + sum(evidence.price[name] for name in chosen)
-        return Row("", list(chosen)).is_about_a_type(), (mask & left).bit_count() / price**3, mask.bit_count(), chosen
+        row, gain = Row("", list(chosen)), (mask & left).bit_count() / price**3
+        return row.is_about_the_edge(), row.is_about_a_type(), gain, mask.bit_count(), chosen
 
     def is_supported(chosen: tuple[str, ...]) -> bool:
         """Several conditions that single out one failure are likely to be a coincidence."""

@@ -32,13 +32,18 @@ CONTAINERS = [
                 more = Identity (on)  t = {Tanh (s)|MatMul (s, w)}  each = Neg (t) }> }""",
     """({int8|uint8}[2,4] x) => (y) <float scale = {0.125}, {int8|uint8} zero = {{0|3}}> {
         [probe] d = DequantizeLinear (x, scale, zero)  y = Tanh (d) }""",
-    """(float[2,4] x) => (y) <float scale = {0.125}, {int8|uint8} zero = {{0|100}}> {
-        r = Floor (x)  [probe] y = QuantizeLinear (r, scale, zero) }""",
-    """(float[3,4] x) => (y) <int8[4,5] w = {}, int8 origin = {0}, float scale = {0.125}, float wide = {0.5},
-        {int8|uint8|uint16} zero = {{0|100}}> {
-        [probe1] q = QuantizeLinear (x, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)
-        v = DequantizeLinear (w, scale, origin)  p = MatMul (d, v)
-        [probe3] r = QuantizeLinear (p, wide, zero)  [probe4] y = DequantizeLinear (r, wide, zero) }""",
+    *(
+        f"""(float[3,4] x) => (y) <int8[4,5] w = {{}}, int8 origin = {{0}}, float unit = {{0.0625}},
+            float scale = {{{scale}}}, {kind} zero = {{{zero}}}> {{
+            [probe1] q = QuantizeLinear (x, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)
+            v = DequantizeLinear (w, unit, origin)  p = MatMul (d, v)
+            [probe3] r = QuantizeLinear (p, scale, zero)  [probe4] y = DequantizeLinear (r, scale, zero) }}"""
+        for kind, scale, zero in [
+            ("int8", 2**-6, "{0|3}"),
+            ("uint8", 2**-7, "{0|128}"),
+            ("uint16", 2**-13, "{0|32768}"),
+        ]
+    ),
     """(int64[2,3] i) => (y) <{int8|uint8}[8,4] w = {}> { [probe] g = Gather (w, i)  y = Cast <to = 1> (g) }""",
     """(float[4] s, float[3,4] x) => (y, z) { [probe] y, z = Scan (s, x) <num_scan_inputs = 1,
         body = body (float[4] a, float[4] b) => (float[4] c, float[4] d) { c = Add (a, b)  d = Neg (c) }> }""",
@@ -63,7 +68,7 @@ CONTEXTS = [
         [probe] d = DequantizeLinear (w, scale, zero)  y = MatMul (x, d) }""",
     """(int64[2,3] i) => (y) <{int8|uint8}[8,4] w = {}, float scale = {0.125}, {int8|uint8} zero = {{0|3}}> {
         [probe1] g = Gather (w, i)  [probe2] y = DequantizeLinear (g, scale, zero) }""",
-    """(float[3,4] x) => (y) <float[4,5] w = {}, float scale = {0.125}, {int8|uint8|uint16} zero = {{0|100}}> {
+    """(float[3,4] x) => (y) <float[4,5] w = {}, float scale = {0.015625}, {int8|uint8|uint16} zero = {{0|100}}> {
         [probe1] q = QuantizeLinear (x, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)
         y = MatMul (d, w) }""",
     """(float[2,3,4] x) => (y) <{int8|uint8}[4,5] w = {}, {int8|uint8} zero = {{0|3}}, float scale = {0.125}> {
@@ -104,6 +109,8 @@ def cases(texts: list[str]) -> list[Case]:
         opset = 21 if "uint16" in text else 17
         model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> g {text}')
         fill_weights(model.graph)
+        for index, node in enumerate(model.graph.node):  # as in an export; QNN's fusions depend on it
+            node.name = node.name or f"node{index}"
         feeds = {}
         for value in model.graph.input:
             kind = onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)

@@ -238,6 +238,7 @@ def has_optional_input(node: onnx.NodeProto, model: onnx.ModelProto, index: int)
 
 def single_nodes() -> list[Case]:
     tried: Counter[Any] = Counter()
-    every_seed = [*seeds.as_exported(), *seeds.from_onnx_tests(), *seeds.look_alikes()]
-    cases = (case for seed in every_seed for case in variations(seed, tried) if case)
-    return list({case.model: case for case in reversed(list(cases))}.values())[::-1]
+    every_seed = [*seeds.as_exported(), *seeds.from_onnx_tests()]
+    cases = [case for seed in every_seed for case in variations(seed, tried)]
+    cases += [build(seed, usually_computed(seed)) for seed in seeds.look_alikes()]
+    return list({case.model: case for case in reversed(cases) if case}.values())[::-1]

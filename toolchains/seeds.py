@@ -90,6 +90,7 @@ SHAPES = [(2, 3, 4), (), (6,), (4, 6), (1, 4, 6, 6), (2, 3, 2, 4, 2), (2, 2, 3, 
 UNARY = """Abs Atan Ceil Celu Cos Elu Erf Exp Floor HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Neg Relu Round
     Selu Sigmoid Sign Sin Softplus Softsign Tanh Dropout"""
 BINARY = "Add Sub Mul Div Pow Max Min Sum Mean Equal Less LessOrEqual Greater GreaterOrEqual PRelu"
+GRIDS = ("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel")
 REDUCTIONS = "Sum Mean Max Min Prod L1 L2 LogSum LogSumExp SumSquare"
 
 
@@ -241,9 +242,8 @@ def windows() -> Iterator[Seed]:
             yield node("Resize", x, None, np.array([1, 1, *twos], np.float32), mode=mode)
     image = real(1, 4, 8, 8)
     yield node("BatchNormalization", real(3, 4), positive(4), real(4), real(4, low=-1), positive(4))
-    grids = ("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel")
     for mode, grid, rounding in itertools.product(
-        ("nearest", "linear", "cubic"), grids, ("floor", "round_prefer_floor")
+        ("nearest", "linear", "cubic"), GRIDS, ("floor", "round_prefer_floor")
     ):
         form = {"mode": mode, "coordinate_transformation_mode": grid, "nearest_mode": rounding}
         yield node("Resize", image, None, np.array([1, 1, 2, 2], np.float32), **form)
@@ -323,6 +323,7 @@ def microsoft() -> Iterator[Seed]:
 
 def look_alikes() -> Iterator[Seed]:
     """Common forms that share their facts with an awkward one among ONNX's tests, which must not speak for them."""
+    form: dict[str, Any]
     x, image, twos = real(2, 3, 4), real(1, 4, 8, 8), [2, 2]
     yield from (node("Clip", x, scalar(low), scalar(1.5)) for low in (0.5, 1))
     yield from (node("Clip", whole(4, 6, top=9, kind=kind), scalar(0, kind), scalar(5, kind)) for kind in ("i4", "i8"))
@@ -330,6 +331,24 @@ def look_alikes() -> Iterator[Seed]:
         for form in ({}, {"pads": [0] * 4}, {"pads": [1] * 4, "kernel_shape": [3, 3]}):
             yield node(name, image, opset=opset, **{"kernel_shape": twos, "strides": twos, "ceil_mode": ceil, **form})
     yield node("AveragePool", image, kernel_shape=twos, strides=twos, pads=[0] * 4, ceil_mode=1, count_include_pad=1)
+    for opset, strides in itertools.product((17, 22), ([1, 1], twos)):
+        yield node(
+            "AveragePool", image, kernel_shape=[3, 3], strides=strides, pads=[1] * 4, count_include_pad=1, opset=opset
+        )
+        for form in ({}, {"pads": [0] * 4}):
+            yield node(
+                "AveragePool", image, kernel_shape=twos, strides=strides, count_include_pad=1, opset=opset, **form
+            )
+    for name in REDUCTIONS.split():
+        yield node(f"Reduce{name}", positive(2, 3, 4), ints(1), noop_with_empty_axes=1, opset=18)
+    for mode, grid, opset in itertools.product(("nearest", "linear"), GRIDS, (17, 19)):
+        for rounding in ("floor", "round_prefer_floor"):
+            form = {"mode": mode, "coordinate_transformation_mode": grid, "nearest_mode": rounding}
+            yield node("Resize", image, None, None, ints(1, 4, 16, 16), opset=opset, **form)
+    yield node("Pad", image, ints(0, 0, 1, 0, 0, 0, 1, 0), mode="edge")
+    yield from (
+        node("Pad", real(*lead, 16), ints(*[0] * (2 * len(lead) + 1), 4), mode="reflect") for lead in [(1,), (1, 1)]
+    )
     yield from (node(name, real(1, 10), axis=1, keepdims=keep) for name in ("ArgMax", "ArgMin") for keep in (0, 1))
     yield node("Slice", x, ints(0, 0, 0), ints(2, 2, 3))
     yield node("Pad", image, ints(0, 0, 0, 1, 0, 0, 2, 1), mode="reflect")

@@ -75,7 +75,7 @@ def cure(operator: str, row: Row, samples: list[Sample]) -> str:
     return "; or ".join([CURES[operator], *ways] if operator in CURES else ways) or REPLACE
 
 
-def context_rows(rows: dict[str, list[Row]], contexts: list[Result]) -> dict[str, list[Row]]:
+def context_rows(rows: dict[str, list[Row]], alone: list[Result], contexts: list[Result]) -> dict[str, list[Row]]:
     """A row for each node whose neighbours changed what happened to it."""
 
     def told(operator: str, facts: frozenset[str]) -> str:
@@ -86,7 +86,8 @@ def context_rows(rows: dict[str, list[Row]], contexts: list[Result]) -> dict[str
         return sorted(fact for fact in facts if is_about_neighbour(fact) or any(part in fact for part in kept))
 
     found: defaultdict[str, list[Row]] = defaultdict(list)
-    taken = [subject for result in contexts if result.verdict.kind == "takes" for subject in result.subjects]
+    taken = [subject for result in alone + contexts if result.verdict.kind == "takes" for subject in result.subjects]
+    failed = [result.subjects[-1] for result in contexts if result.verdict.kind != "takes"]
     for subjects, verdict in ((result.subjects, result.verdict) for result in contexts):
         if verdict.kind == "takes":
             mistold = [subject for subject in subjects if told(*subject) != "takes"]
@@ -94,6 +95,10 @@ def context_rows(rows: dict[str, list[Row]], contexts: list[Result]) -> dict[str
             mistold = subjects[-1:] if all(told(*subject) == "takes" for subject in subjects) else []
         for operator, facts in mistold:
             row = Row(verdict.kind, context(facts))
+            # A long list of zero points is not read, so an exception asks for their values only if it must.
+            loose = Row(row.verdict, [condition for condition in row.conditions if ".values=" not in condition])
+            if row.verdict == "takes" and not any(name == operator and loose.holds(other) for name, other in failed):
+                row = loose
             is_refuted = row.verdict != "takes" and any(name == operator and row.holds(other) for name, other in taken)
             if row not in found[operator] and not is_refuted:
                 found[operator].append(row)
@@ -134,7 +139,7 @@ def challenges(results: list[Result], tried: set[bytes]) -> list[Case]:
 def table_text(name: str, alone: list[Result], contexts: list[Result]) -> str:
     samples = samples_of(alone)
     explained = {operator: explain(samples[operator], output_names(operator)) for operator in samples}
-    exceptions = context_rows({operator: rows for operator, (rows, _) in explained.items()}, contexts)
+    exceptions = context_rows({operator: rows for operator, (rows, _) in explained.items()}, alone, contexts)
     counts = Counter(result.verdict.kind for result in alone + contexts)
     lines = [
         f"# Made by `toolchains/run probe {name}`, of {counts.total()} probes: {counts['takes']} taken,"
