@@ -64,5 +64,5 @@ static const oh_param_info params[] = {
 };
 
 OH_PLUGIN(.name = "convert_opset", .summary = "Move the model to another opset, up or down, with its meaning kept",
-          .version = "1.0", .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET, .params = OH_LIST(params), .check = check,
-          .run = run)
+          .version = "1.0", .effects = OH_REWRITES_NODES | OH_CHANGES_OPSET | OH_CHANGES_METADATA,
+          .params = OH_LIST(params), .check = check, .run = run)

@@ -92,6 +92,21 @@ def test_activations(host, dynamic):
     check(host, nodes, (28, 17, 11, 9), dynamic, by_reference)
 
 
+def test_a_spelling_may_need_that_of_an_operator_which_the_model_lacks(host):
+    check(host, [node("SwiGLU", weight(3), weight(3, seed=1))], (28, 17), oracle=by_reference)
+    check(host, [node("GreaterOrEqual", weight(3), weight(3, 1))], (12, 9))
+
+
+def test_the_last_node_keeps_the_name_and_the_metadata(host):
+    x = weight(1, 2, 3, 4)
+    before, _ = model_of([node("Attention", x, x, x), node("Gelu", x)], 23, False)
+    for own in before.graph.node:
+        own.name = own.op_type.lower()
+        own.metadata_props.add(key="source", value=own.op_type)
+    last = [own for own in convert(host, before, 19).succeeded().graph.node if own.output[0] in ("y0_0", "y1_0")]
+    assert [(own.name, own.metadata_props[0].value) for own in last] == [("attention", "Attention"), ("gelu", "Gelu")]
+
+
 def test_operators_of_opset_29_keep_the_digits_of_small_numbers(host):
     x = np.float32([0, 1e-30, -1e-12, 3e-8, 1e-4, -0.49, 0.51, 20, -1, -3, np.inf, -np.inf, np.nan])
     nodes = [node("Log1p", x), node("Expm1", x), node("GeGLU", weight(4), weight(4, seed=1), approximate="tanh")]

@@ -64,9 +64,10 @@ bool functions_inline(oh_pass *pass, oh_buffer *refusals)
     refusals->size = kept * sizeof *sites;
     if (is_stuck || kept == count)
         return false;
+    oh_note(pass, "inlined the functions whose conversion depends on their calls; --remarks names them");
     OH_FOR_EACH_GRAPH (pass, graph) {
         if (oh_function_of(pass, graph) == graph && fate_of(pass, graph)) {
-            oh_note(pass, "inlined the function '%s', whose conversion depends on its calls", oh_name(pass, graph));
+            oh_applied(pass, NULL, "inlined the function '%s'", oh_name(pass, graph));
             oh_erase(pass, graph);
         }
     }

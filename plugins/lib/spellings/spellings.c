@@ -66,6 +66,7 @@ static bool spell_by_rule(Writer *writer)
 {
     oh_pass *pass = writer->pass;
     Rules *rules = installed_rules(pass);
+    match_admit(&rules->match, &rules->set, writer->node); // an earlier spelling may have made it
     if (!match_node(&rules->match, &rules->set, writer->node)) {
         if (!writer->why && rules->match.came_close && match_explain(&rules->match, &rules->set, writer->node))
             writer->why = oh_format(pass, "for the rule %s, %s", rules->match.rule->name, rules->match.why);

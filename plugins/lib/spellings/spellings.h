@@ -11,6 +11,7 @@
 // and spells it out again if need be. The node ends erased, or written for the newest opset by oh_set_operator().
 // False, with no edit, if there is no exact spelling; `*why` may then be set to a clause that says what is in the way.
 // The tags of nodes, of functions and of their inputs belong to the caller.
+// Needs: OH_REWRITES_NODES, OH_CHANGES_OPSET and OH_CHANGES_METADATA.
 bool spell_out(oh_pass *pass, oh_node node, const char **why);
 
 #endif
