@@ -86,6 +86,7 @@ CASES = {
     "pad_axes": (18, 7, "y = Pad(x, p, v, a)", f"int64[2] p = {{1, 2}}, float v = {{3}}, {LAST}"),
     "pad_wrap": (19, 19, 'y = Pad<mode = "wrap">(x, p, "", a)', f"int64[2] p = {{1, 2}}, {LAST}"),
     "clip": (13, 7, 'y = Clip(x, "", k)', "float k = {0.5}"),
+    "clip_crossed": (13, 8, "y = Clip(x, a, b)", "float a = {0.5}, float b = {0.25}"),
     "clip_computed": (13, 8, "k = ReduceMean<keepdims = 0>(x) y = Clip(x, k)"),
     "dropout": (13, 8, "b, y = Dropout(x, k)", "float k = {0.5}"),
     "gemm": (13, 7, "b = Flatten(x) y = Gemm<transB = 1, beta = 3.0>(b, b)"),

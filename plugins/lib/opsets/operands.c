@@ -189,7 +189,8 @@ Outcome clip_down(Site *site)
     double least = -limit, most = limit;
     bool are_floats = is_float(site, 1, &least) && is_float(site, 2, &most);
     oh_value lower = site_input(site, 1), upper = site_input(site, 2);
-    if (!are_floats) {
+    // onnxruntime does not load the old form with crossed bounds.
+    if (!are_floats || !(least <= most)) {
         oh_value above =
             site_compute(site, "Max", site_input(site, 0), lower ? lower : site_scalar(site, element, -limit));
         return site_become(site, "Min", above, upper ? upper : site_scalar(site, element, limit));
