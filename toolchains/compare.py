@@ -19,7 +19,7 @@ import seeds
 from drivers import Feeds
 from host import fixing, run_host
 from probes import RANDOM, evaluate, is_plain
-from trials import ROOT, TOOLCHAINS, Bench, Case, Verdict, toolchain_names
+from trials import ROOT, TOO_SLOW, TOOLCHAINS, Bench, Case, Verdict, toolchain_names
 
 # What a user of an NPU would give besides the shapes: this model's If chooses by the sample rate.
 NPU_FLAGS = {"silero_vad": ["--set", "set_inputs.values=sr=16000"]}
@@ -94,6 +94,7 @@ def count(name: str, cases: list[Case], are_exports: bool) -> Counter[str]:
             counts.update(["Models", *(tool for tool, verdict in verdicts.items() if verdict.kind == "takes")])
             if ours.kind == "takes":
                 counts["False alarms"] += bool(objections)
+                counts["Not run"] += ours.detail == TOO_SLOW
             else:
                 counts["Stopped" if ours.kind == "stopped" else "Warned" if objections else "Missed"] += 1
             summary = " ".join(verdict.kind for verdict in verdicts.values())
@@ -110,8 +111,8 @@ def main() -> None:
     options = parser.parse_args()
     names, are_exports = toolchain_names(parser, options.toolchains), not options.onnx_tests
     cases = list(exports(options.cache, options.models) if are_exports else onnx_tests(options.onnx_tests))
-    columns = ["Models", "No tool", *["onnxslim"] * are_exports, "onnxhost", "Stopped", "Warned", "Missed"]
-    columns.append("False alarms")
+    tools = ["onnxslim", "onnxhost", "Not run"] if are_exports else ["onnxhost"]
+    columns = ["Models", "No tool", *tools, "Stopped", "Warned", "Missed", "False alarms"]
     lines = [f"| Toolchain | {' | '.join(columns)} |", "|---|" + "--:|" * len(columns)]
     for name in names:
         counts = count(name, cases, are_exports)

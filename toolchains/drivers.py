@@ -171,7 +171,7 @@ def serve(driver: Callable[[str, Feeds], Runner | None]) -> None:
         model, feeds, runs, seconds = pickle.load(requests)
         Path("model.onnx").write_bytes(model)
         try:
-            signal.setitimer(signal.ITIMER_PROF, 4 * seconds)
+            signal.setitimer(signal.ITIMER_PROF, 10 * seconds)
             runner = driver("model.onnx", feeds)
             first = first or runner
             pickle.dump(("compiled", None), replies)

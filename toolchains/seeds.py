@@ -350,7 +350,9 @@ def look_alikes() -> Iterator[Seed]:
         node("Pad", real(*lead, 16), ints(*[0] * (2 * len(lead) + 1), 4), mode="reflect") for lead in [(1,), (1, 1)]
     )
     yield from (node(name, real(1, 10), axis=1, keepdims=keep) for name in ("ArgMax", "ArgMin") for keep in (0, 1))
-    yield node("Slice", x, ints(0, 0, 0), ints(2, 2, 3))
+    yield from (node("Slice", x, ints(*[0] * count), ints(*[1] * count)) for count in (1, 3))
+    for kind, lead in itertools.product((np.int8, np.uint8), [(), (2,)]):
+        yield node("MatMulInteger", whole(*lead, 3, 4, top=99, kind=kind), whole(4, 5, top=9, kind=np.int8))
     yield node("Pad", image, ints(0, 0, 0, 1, 0, 0, 2, 1), mode="reflect")
     yield node("Pow", x.astype(np.float16), scalar(2, np.float16))
     yield node("ScatterElements", x, np.argsort(x, -1) - 4, positive(2, 3, 4), axis=-1)

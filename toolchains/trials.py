@@ -28,6 +28,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 FOLDER = Path(os.environ.get("TOOLCHAINS", ROOT / "build-toolchains")).resolve()
 TRIALS_PER_PROCESS = 500  # they leak
+TOO_SLOW = "too slow to run without the device"
 CHATTER = re.compile("EPContext|File mapped|VerifyEachNode|OrtGraph|LIBNATIVE")  # QNN's, whatever the model
 
 
@@ -88,7 +89,7 @@ class Bench:
         toolchain = TOOLCHAINS[name]
         self.name, self.trials = name, 0
         self.tolerance = toolchain.model_tolerance if whole_models else toolchain.tolerance
-        self.seconds = 30 if whole_models else 3  # of CPU time, to run a model; compiling gets four times as much
+        self.seconds = 10 if whole_models else 3  # of CPU time, to run a model; compiling gets ten times as much
         self.process: subprocess.Popen[bytes] | None = None
         self.scratch = tempfile.TemporaryDirectory()
         self.log = Path(self.scratch.name, "log")
@@ -147,7 +148,7 @@ class Bench:
         if kind == "compiled":
             kind, content = self.receive(process)
             if kind == "slow":
-                return Verdict("takes", "too slow to run without the device")
+                return Verdict("takes", TOO_SLOW)
         if kind != "ran":
             lines = self.log.read_text(errors="replace").splitlines()
             said = " ".join(word for line in lines if not CHATTER.search(line) for word in line.split())
@@ -160,7 +161,7 @@ class Bench:
     def receive(self, process: subprocess.Popen[bytes]) -> tuple[str, Any]:
         assert process.stdout
         # Its own timer ends a process that spins. This one is for a process that sleeps.
-        watchdog = threading.Timer(100 * self.seconds, process.kill)
+        watchdog = threading.Timer(200 * self.seconds, process.kill)
         watchdog.start()
         try:
             reply: tuple[str, Any] = pickle.load(process.stdout)
