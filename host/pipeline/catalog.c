@@ -1,5 +1,5 @@
-// Only the plugins that a pipeline names are opened, so start-up does not grow with what is installed. The error for an
-// unknown pass opens the others, to offer only names that would work.
+// Only the plugins that a pipeline names are loaded, so start-up does not grow with what is installed. A mistyped name
+// runs no code of the others either.
 #include "pipeline/catalog.h"
 
 #include "pipeline/params.h"
@@ -99,14 +99,12 @@ void catalog_list(Catalog *catalog, Strings *names)
     folders_list(&catalog->arena, catalog->folders, ".so", names);
 }
 
-// Whether NAME.so has the pass NAME, and not just shape rules or other passes.
-static bool file_has_own_pass(Catalog *catalog, const char *name)
+// Whether NAME.so is worth offering as a pass that is not yet among those offered.
+static bool may_add_pass(Catalog *catalog, const char *name)
 {
-    Error ignored = {0};
     const char *path = folders_find(&catalog->arena, catalog->folders, name, ".so");
-    const Plugin *plugin = path ? plugin_load(&catalog->arena, path, &ignored) : NULL;
-    error_free(&ignored);
-    return plugin && pass_named(plugin, name);
+    return path && !find_file(catalog, path) && !find_loaded(catalog, name, &(const Plugin *){NULL}) &&
+           !plugin_has_only_rules(path);
 }
 
 static void suggest(Catalog *catalog, bool is_pass, const char *name, Text *message)
@@ -117,11 +115,9 @@ static void suggest(Catalog *catalog, bool is_pass, const char *name, Text *mess
             suggestion_offer(&suggestion, plugin_pass(catalog->plugins.items[at], index)->name);
     Strings files = {0};
     catalog_list(catalog, &files);
-    for (size_t index = 0; index < files.count; index++) {
-        const char *file = files.items[index];
-        if (!is_pass || (!find_loaded(catalog, file, &(const Plugin *){NULL}) && file_has_own_pass(catalog, file)))
-            suggestion_offer(&suggestion, file);
-    }
+    for (size_t index = 0; index < files.count; index++)
+        if (!is_pass || may_add_pass(catalog, files.items[index]))
+            suggestion_offer(&suggestion, files.items[index]);
     VECTOR_FREE(&files);
     suggestion_finish(&suggestion, message);
 }

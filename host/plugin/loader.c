@@ -203,3 +203,10 @@ const Plugin *plugin_load(Arena *arena, const char *path, Error *error)
     error_locate(error, "%s", path);
     return NULL;
 }
+
+bool plugin_has_only_rules(const char *path)
+{
+    oh_plugin stored;
+    return library_peek(path, OH_ENTRY_SYMBOL, &stored, SIZE_THROUGH(oh_plugin, operators)) &&
+           stored.magic == OH_MAGIC && !stored.passes.count && stored.operators.count;
+}

@@ -17,4 +17,7 @@ typedef struct Plugin {
 // Fails with STATUS_USAGE. The result lives in `arena`; the library stays loaded until the process ends.
 const Plugin *plugin_load(Arena *arena, const char *path, Error *error);
 
+// Whether a file is seen to be a plugin with no pass. It runs none of the file's code.
+bool plugin_has_only_rules(const char *path);
+
 #endif

@@ -10,6 +10,7 @@
 
 typedef ElfW(Ehdr) FileHeader;
 typedef ElfW(Phdr) SegmentHeader;
+typedef ElfW(Shdr) SectionHeader;
 typedef ElfW(Sym) Symbol;
 
 static bool is_for_this_machine(const FileHeader *header)
@@ -97,4 +98,48 @@ bool library_open(const char *path, const char *symbol, Bytes *data, Error *erro
         return FAIL(error, STATUS_USAGE, "not a plugin: '%s' is not data; define it with OH_PLUGIN()", symbol);
     *data = (Bytes){address, entry->st_size};
     return true;
+}
+
+static bool read_at(int descriptor, uint64_t offset, void *data, size_t size)
+{
+    return pread(descriptor, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_section(int descriptor, const FileHeader *header, size_t index, SectionHeader *section)
+{
+    return index < header->e_shnum &&
+           read_at(descriptor, header->e_shoff + index * sizeof *section, section, sizeof *section);
+}
+
+// Stripping leaves the section of dynamic symbols in place.
+static bool find_symbol(int descriptor, const FileHeader *header, const char *name, Symbol *symbol)
+{
+    SectionHeader symbols = {0}, names;
+    for (size_t index = 0; symbols.sh_type != SHT_DYNSYM; index++)
+        if (!read_section(descriptor, header, index, &symbols))
+            return false;
+    char text[64];
+    size_t size = strlen(name) + 1;
+    if (size > sizeof text || !read_section(descriptor, header, symbols.sh_link, &names))
+        return false;
+    for (uint64_t at = 0; at < symbols.sh_size && read_at(descriptor, symbols.sh_offset + at, symbol, sizeof *symbol);
+         at += sizeof *symbol)
+        if (read_at(descriptor, names.sh_offset + symbol->st_name, text, size) && memcmp(text, name, size) == 0)
+            return true;
+    return false;
+}
+
+bool library_peek(const char *path, const char *symbol, void *data, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    FileHeader header;
+    Symbol entry;
+    SectionHeader section;
+    bool found = read_at(descriptor, 0, &header, sizeof header) && find_symbol(descriptor, &header, symbol, &entry) &&
+                 read_section(descriptor, &header, entry.st_shndx, &section) && section.sh_type == SHT_PROGBITS &&
+                 read_at(descriptor, section.sh_offset + (entry.st_value - section.sh_addr), data, size);
+    close(descriptor);
+    return found;
 }

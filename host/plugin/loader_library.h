@@ -8,4 +8,8 @@
 // with STATUS_USAGE; the caller adds the file's name.
 bool library_open(const char *path, const char *symbol, Bytes *data, Error *error);
 
+// Copies the first bytes of that data as the file stores them, so with no valid pointer, and without loading it. False
+// if the file does not show them.
+bool library_peek(const char *path, const char *symbol, void *data, size_t size);
+
 #endif
