@@ -220,7 +220,8 @@ void options_append_usage(Text *text)
         text_format(text, "%*s%s\n", gap < 2 ? COLUMN : gap, "", flag->help);
     }
     text_append_string(text, "\nONNXHOST_PLUGIN_PATH lists more folders of plugins, and ONNXHOST_PIPELINE_PATH\n"
-                             "of pipelines and rule files.\n"
+                             "of pipelines and rule files. ONNXHOST_PREFIX_PATH replaces the prefixes\n"
+                             "where vendors' packages are looked for.\n"
                              "Exit codes: 0 done; 1 the model cannot be read, transformed or written;\n"
                              "2 a bad command line, pipeline or plugin file; 3 a plugin misbehaved.\n");
 }

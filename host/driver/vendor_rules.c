@@ -2,7 +2,8 @@
 
 #include "lib/operators/operators.h"
 
-static bool load_for_imports(Job *job, const Opsets *imports, Error *error)
+// Nobody asked for these files, and a job is right without them, so a bad one is no reason to stop.
+static void load_for_imports(Job *job, const Opsets *imports)
 {
     Catalog *catalog = &job->catalog;
     for (size_t index = 0; index < imports->count; index++) {
@@ -12,20 +13,19 @@ static bool load_for_imports(Job *job, const Opsets *imports, Error *error)
         void **seen = map_slot(&job->domains_seen, domain->text, domain->size);
         const char *path = *seen ? NULL : folders_find(&catalog->arena, catalog->folders, domain->text, ".shapes");
         *seen = job;
-        if (path && !catalog_load_rules(catalog, path, error))
-            return false;
+        Error error = {0};
+        if (path && !catalog_load_rules(catalog, path, &error))
+            warning("the shape rules for '%s' are skipped: %s", domain->text, text_string(&error.message));
+        error_free(&error);
     }
-    return true;
 }
 
 bool vendor_rules_add(Job *job, Error *error)
 {
     const Model *model = job->model;
-    if (!load_for_imports(job, &model->opsets, error))
-        return false;
+    load_for_imports(job, &model->opsets);
     for (size_t index = 0; index < model->functions.count; index++)
-        if (!load_for_imports(job, &model->functions.items[index]->opsets, error))
-            return false;
+        load_for_imports(job, &model->functions.items[index]->opsets);
     size_t first = job->plugins_with_rules_added;
     job->plugins_with_rules_added = job->catalog.plugins.count;
     for (size_t index = first; index < job->catalog.plugins.count; index++)

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char plugin_folder[] = "lib/onnxhost";
 static const char pipeline_folder[] = "share/onnxhost/pipelines";
+static const char prefix_variable[] = "ONNXHOST_PREFIX_PATH";
 
 const char *folders_join(Arena *arena, const char *folder, const char *name, const char *suffix)
 {
@@ -49,10 +51,39 @@ static void add_entries(Arena *arena, const char *variable, Strings *entries)
     }
 }
 
-static void add_if_installed(Arena *arena, const char *base, const char *step, const char *tail, Strings *folders)
+// Whoever has a program in PREFIX/bin on the PATH is trusted already. That says nothing of the parent of any other
+// folder, nor of one like /tmp, where anybody could add lib/.
+static void add_prefix_of(Arena *arena, const char *programs, Strings *prefixes)
 {
     char path[PATH_MAX];
-    if (!base || *base != '/' || !realpath(folders_join(arena, base, step, tail), path))
+    if (*programs != '/' || !realpath(programs, path) || strcmp(path_base(path), "bin") != 0)
+        return;
+    const char *prefix = folders_join(arena, path, "..", "");
+    struct stat status;
+    if (stat(prefix, &status) == 0 && !(status.st_mode & S_IWOTH))
+        VECTOR_PUSH(prefixes, prefix);
+}
+
+// A vendor's package lands under its installer's prefix, which need not be the host's. An active environment has its
+// bin/ on the PATH.
+static void add_usual_prefixes(Arena *arena, Strings *prefixes)
+{
+    Strings programs = {0};
+    add_entries(arena, "PATH", &programs);
+    for (size_t index = 0; index < programs.count; index++)
+        add_prefix_of(arena, programs.items[index], prefixes);
+    VECTOR_FREE(&programs);
+    const char *home = getenv("HOME");
+    if (home && *home == '/')
+        VECTOR_PUSH(prefixes, folders_join(arena, home, ".local", ""));
+    VECTOR_PUSH(prefixes, "/usr/local");
+    VECTOR_PUSH(prefixes, "/usr");
+}
+
+static void add_if_present(Arena *arena, const char *folder, Strings *folders)
+{
+    char path[PATH_MAX];
+    if (!realpath(folder, path))
         return;
     for (size_t index = 0; index < folders->count; index++)
         if (strcmp(folders->items[index], path) == 0)
@@ -60,18 +91,16 @@ static void add_if_installed(Arena *arena, const char *base, const char *step, c
     VECTOR_PUSH(folders, arena_copy(arena, path, strlen(path)));
 }
 
-// A vendor's package lands under its installer's prefix, which need not be the host's. An active environment has its
-// bin/ on the PATH, whose programs the user trusts already.
 static void add_other_prefixes(Arena *arena, const char *name, Strings *folders)
 {
-    Strings programs = {0};
-    add_entries(arena, "PATH", &programs);
-    for (size_t index = 0; index < programs.count; index++)
-        add_if_installed(arena, programs.items[index], "../", name, folders);
-    VECTOR_FREE(&programs);
-    add_if_installed(arena, getenv("HOME"), ".local/", name, folders);
-    add_if_installed(arena, "/usr", "local/", name, folders);
-    add_if_installed(arena, "/usr", "", name, folders);
+    Strings prefixes = {0};
+    if (getenv(prefix_variable))
+        add_entries(arena, prefix_variable, &prefixes);
+    else
+        add_usual_prefixes(arena, &prefixes);
+    for (size_t index = 0; index < prefixes.count; index++)
+        add_if_present(arena, folders_join(arena, prefixes.items[index], name, ""), folders);
+    VECTOR_FREE(&prefixes);
 }
 
 static SearchPath search_path(Arena *arena, const Strings *given, const char *variable, const char *name)

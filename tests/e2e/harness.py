@@ -29,7 +29,6 @@ HOST = Path(os.environ.get("ONNXHOST") or ROOT / "build" / "bin" / "onnxhost").r
 PLUGIN_DIR = HOST.parent.parent / "lib" / "onnxhost"
 # AddressSanitizer reserves terabytes of address space, so a test that caps the host's memory must be skipped under it.
 SANITIZED = HOST.exists() and b"__asan_init" in HOST.read_bytes()
-SEARCH_VARIABLES = ("ONNXHOST_PLUGIN_PATH", "ONNXHOST_PIPELINE_PATH")
 
 onnxruntime.set_default_logger_severity(4)
 
@@ -92,13 +91,16 @@ class Host:
     path: Path = HOST
 
     def call(self, *arguments, stdin=b"", env=None, **options):
-        """Runs the host with exactly these arguments. `env` adds variables; `options` go to subprocess.run()."""
-        inherited = {name: value for name, value in os.environ.items() if name not in SEARCH_VARIABLES}
+        """Runs the host with exactly these arguments.
+
+        `env` adds variables, or with None removes them. `options` go to subprocess.run().
+        """
+        variables = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         options = {"cwd": self.folder, "timeout": 120, **options}
         done = subprocess.run(
             [self.path, *map(str, arguments)],
             input=stdin,
-            env=inherited | (env or {}),
+            env=variables,
             capture_output=True,
             check=False,
             **options,

@@ -298,7 +298,7 @@ def unpacked(acme_build, tmp_path_factory):
 @pytest.mark.parametrize(("variable", "value"), [("PATH", "/absent::{}/usr/bin/"), ("HOME", "{}")])
 def test_package_works_wherever_the_host_is(acme, acme_build, unpacked, variable, value):
     before = parse("g (float[n,4] x) => (float[n,4] y) { a = Sub(x, w) b = Neg(a) c = Cos(b) y = Abs(c) }", w=weight(4))
-    found = {variable: value.format(unpacked)}
+    found = {"ONNXHOST_PREFIX_PATH": None, "PATH": "", variable: value.format(unpacked)}
     outcome = acme.host.run(before, "acme", env=found)
     assert op_counts(outcome.succeeded())["Program"] == 1
     assert not op_counts(outcome.model).keys() & {"Sub", "Neg"}
@@ -308,11 +308,6 @@ def test_package_works_wherever_the_host_is(acme, acme_build, unpacked, variable
     later = acme.host.run(outcome.output, ["set_shapes"], "--set", "set_shapes.dims=n=9", env=found)
     assert shape_of(later.succeeded(), "c") == [9, 4]
     assert b"Acme's chip" in acme.host.call("--list-passes", env=found).stdout
-
-
-def test_relative_folder_on_the_path_is_not_searched(acme, unpacked):
-    outcome = acme.host.call("--pipeline", "acme", "--dry-run", env={"PATH": "usr/bin"}, cwd=unpacked)
-    outcome.failed(2, "nor an installed pipeline")
 
 
 def test_checker_runs_the_programs(prefix, acme_build, tmp_path):

@@ -73,8 +73,11 @@ def test_only_the_file_of_an_imported_domain_is_opened(host):
         (host.folder / path).write_text("no library")
     plain = "g (float[n] x) => (float[n] y) { y = Neg(x) }"
     for domain in ["other", "../outside"]:
-        host.run(HEADER.format(domain) + plain, None, "--plugin-dir", "plugins").succeeded()
-    host.run(HEADER.format("acme") + plain, None, "--plugin-dir", "plugins").failed(2, "acme.shapes", "not a plugin")
+        outcome = host.run(HEADER.format(domain) + plain, None, "--plugin-dir", "plugins")
+        assert (outcome.code, outcome.report["warnings"]) == (0, [])
+    outcome = host.run(HEADER.format("acme") + plain, None, "--plugin-dir", "plugins")
+    outcome.succeeded()
+    assert "rules for 'acme' are skipped: plugins/acme.shapes: not a plugin" in outcome.stderr
 
 
 def test_a_plugin_with_no_pass_of_its_name_is_not_offered_as_a_pass(host):
