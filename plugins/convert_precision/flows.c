@@ -1,14 +1,21 @@
 // Inside a function, inference knows only what holds for any call. Here the values that must have one type are joined:
-// the operands that share a type variable, and the two ends of a passage. A set has an element type if all that is
-// known of its members agrees, so a function that is called with several types stays unknown.
+// the operands that share a type variable, and the two ends of a passage. A set has a type if all that is known of its
+// members agrees, so a function that is called with several types stays unknown. Element types and kinds have separate
+// sets, since a sequence shares only the first with its tensors.
 #include "plan.h"
 
 #include "lib/nodes.h"
 
 enum {
     DISPUTED = -1,
+    TENSOR = 1,
+    CONTAINER = 2,
     TYPE_VARIABLES = 16,
 };
+
+// Operators whose result has the element type of their first input, in another kind of value.
+static const char packers[] = " SplitToSequence SequenceConstruct ";
+static const char unpackers[] = " SequenceAt ConcatFromSequence ";
 
 bool node_is_in(oh_pass *pass, oh_node node, const char *list)
 {
@@ -75,12 +82,16 @@ static void add_flow(Plan *plan, oh_value value, bool is_open)
     oh_type type = oh_type_of(pass, value);
     flow->value = value;
     flow->constant = oh_constant(pass, value);
-    flow->is_container = type && oh_type_kind(pass, type) != OH_TENSOR_TYPE;
+    oh_node maker = oh_producer(pass, value);
+    flow->kind_guess.value = type ? (oh_type_kind(pass, type) == OH_TENSOR_TYPE ? TENSOR : CONTAINER)
+                             : node_is_in(pass, maker, packers)   ? CONTAINER
+                             : node_is_in(pass, maker, unpackers) ? TENSOR
+                                                                  : 0;
     while (oh_type_inner(pass, type))
         type = oh_type_inner(pass, type);
-    flow->element = oh_type_kind(pass, type) == OH_MAP_TYPE ? 0 : oh_type_element(pass, type);
-    if (!flow->element && is_open && !flow->is_container)
-        flow->same = flow;
+    flow->element_guess.value = oh_type_kind(pass, type) == OH_MAP_TYPE ? DISPUTED : oh_type_element(pass, type);
+    flow->element_guess.same = is_open && !flow->element_guess.value ? &flow->element_guess : NULL;
+    flow->kind_guess.same = is_open && !flow->kind_guess.value ? &flow->kind_guess : NULL;
     oh_set_tag(pass, value, flow);
     *(plan->last ? &plan->last->next : &plan->first) = flow;
     plan->last = flow;
@@ -103,6 +114,11 @@ static bool passes_types(oh_pass *pass, oh_node node)
     return !oh_is_op(pass, node, "SequenceMap") && passage_of(pass, node).graph_count;
 }
 
+static bool repacks(oh_pass *pass, oh_node node)
+{
+    return node_is_in(pass, node, packers) || node_is_in(pass, node, unpackers);
+}
+
 static void add_flows(Plan *plan, oh_graph graph)
 {
     oh_pass *pass = plan->pass;
@@ -115,29 +131,36 @@ static void add_flows(Plan *plan, oh_graph graph)
         add_flow(plan, value, false);
     OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
         const Schema *schema = in_function ? node_schema(pass, node) : NULL;
-        bool passes = in_function && passes_types(pass, node);
+        bool passes = in_function && (passes_types(pass, node) || repacks(pass, node));
         for (int32_t index = 0; index < oh_output_count(pass, node); index++)
             add_flow(plan, oh_output(pass, node, index), passes || follows_input(pass, node, schema, index));
     }
 }
 
-// An open flow has a `same`, and the root of those points to itself.
-static Flow *first_of_set(Flow *flow)
+static Guess *root_of(Guess *guess)
 {
-    while (flow->same && flow->same != flow)
-        flow = flow->same = flow->same->same;
-    return flow;
+    while (guess->same && guess->same != guess)
+        guess = guess->same = guess->same->same;
+    return guess;
 }
 
-// Tells the root of a set what another flow is.
-static void learn(Flow *set, const Flow *other)
+// Tells the root of a set what another guess is.
+static void learn(Guess *set, const Guess *other)
 {
-    int32_t element = other->element || other->same ? other->element : DISPUTED;
-    if (!element)
-        return;
-    bool agrees = !set->element || (set->element == element && set->is_container == other->is_container);
-    set->element = agrees ? element : DISPUTED;
-    set->is_container = other->is_container;
+    int32_t value = other->value || other->same ? other->value : DISPUTED;
+    if (value)
+        set->value = !set->value || set->value == value ? value : DISPUTED;
+}
+
+static void join_guesses(Guess *a, Guess *b)
+{
+    a = root_of(a), b = root_of(b);
+    if (a->same)
+        learn(a, b);
+    else if (b->same)
+        learn(b, a);
+    if (a->same && b->same)
+        b->same = a;
 }
 
 static void unify(const Plan *plan, oh_value one, oh_value other)
@@ -145,13 +168,8 @@ static void unify(const Plan *plan, oh_value one, oh_value other)
     Flow *a = flow_of(plan, one), *b = flow_of(plan, other);
     if (!a || !b)
         return;
-    a = first_of_set(a), b = first_of_set(b);
-    if (a->same)
-        learn(a, b);
-    else if (b->same)
-        learn(b, a);
-    if (a->same && b->same)
-        b->same = a;
+    join_guesses(&a->element_guess, &b->element_guess);
+    join_guesses(&a->kind_guess, &b->kind_guess);
 }
 
 static void unify_operand(const Plan *plan, oh_value *seen, const SchemaOperand *operand, oh_value value)
@@ -179,6 +197,9 @@ static void unify_node(const Plan *plan, oh_node node)
         unify_operand(plan, seen, schema_input(schema, index), oh_input(pass, node, index));
     for (int32_t index = 0; schema && index < oh_output_count(pass, node); index++)
         unify_operand(plan, seen, schema_output(schema, index), oh_output(pass, node, index));
+    Flow *first = flow_of(plan, oh_input(pass, node, 0)), *result = flow_of(plan, oh_output(pass, node, 0));
+    if (schema && first && result && repacks(pass, node))
+        join_guesses(&first->element_guess, &result->element_guess);
 }
 
 void flows_find(Plan *plan)
@@ -189,9 +210,9 @@ void flows_find(Plan *plan)
     OH_FOR_EACH_NODE (pass, node, NULL)
         unify_node(plan, node);
     for (Flow *flow = plan->first; flow; flow = flow->next) {
-        const Flow *set = first_of_set(flow);
-        int32_t element = set->element == DISPUTED ? 0 : set->element;
-        flow->is_container = set->is_container;
+        int32_t element = root_of(&flow->element_guess)->value, kind = root_of(&flow->kind_guess)->value;
+        element = element > 0 && kind > 0 ? element : 0;
+        flow->is_container = kind == CONTAINER;
         flow->element = element;
         flow->is_subject =
             element != plan->target && (element == OH_FLOAT || element == OH_FLOAT16 || element == OH_BFLOAT16);

@@ -4,7 +4,7 @@
 //
 //     flows.c      the values, with their element types, which inference leaves open inside functions
 //     sites.c      the sites, and those that ONNX or the user holds to their type
-//     hazards.c    the sites that 16 bits would compute wrongly
+//     hazards.c    the sites that 16 bits would compute wrongly, with marks.c and constants.c
 //     choose.c     the sites that only move data, which take the type that needs fewer Casts
 //     remarks.c    what the user is told
 //     rewrite.c    the edits
@@ -67,6 +67,13 @@ struct Reading {
     Reading *next_of_flow, *next_of_site;
 };
 
+// What is known of one part of a type; 0 for nothing. One that may still learn has a `same`, which leads to the root of
+// its set, and there to itself.
+typedef struct Guess {
+    struct Guess *same;
+    int32_t value;
+} Guess;
+
 struct Flow {
     oh_value value;
     int32_t element;   // of the tensors in it; 0 if that is unknown
@@ -77,8 +84,9 @@ struct Flow {
     Reading *first, *last;
     Flow *next;
 
-    Flow *same;     // for flows.c
-    uint32_t marks; // for hazards.c, as are the next two
+    Guess element_guess, kind_guess; // for flows.c
+    uint32_t marks;                  // those of hazards.h
+    bool is_mask;                    // for constants.c, as are the next two
     bool has_extent;
     Extent extent;
 };
@@ -141,12 +149,17 @@ Site *site_of(const Plan *plan, oh_node node);
 
 void hazards_find(Plan *plan);
 
+// constants.c
+
 // Whether a constant is what a layer has learned, rather than a setting.
 bool flow_is_weight(oh_pass *pass, const Flow *flow);
 
 // Whether a constant has a number that is too large for the target type, or only numbers that are too small.
 bool flow_overflows(const Plan *plan, Flow *flow);
 bool flow_vanishes(const Plan *plan, Flow *flow);
+
+// The tensor of a constant or of a ConstantOfShape, in the target type.
+oh_tensor constant_converted(const Plan *plan, const Flow *flow, oh_tensor tensor);
 
 // choose.c
 

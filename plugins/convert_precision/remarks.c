@@ -34,10 +34,10 @@ static void say_why(const Plan *plan, oh_node node, const Site *site)
         oh_skipped(pass, node, "kept: this operator needs more than 16 bits, or runtimes lack it for them");
         break;
     case REASON_SIZE:
-        oh_skipped(pass, node, "kept: it computes or reads a size or an index");
+        oh_skipped(pass, node, "kept: it computes or reads a size, an index or a count");
         break;
     case REASON_POSITION:
-        oh_skipped(pass, node, "kept: it computes or reads a position");
+        oh_skipped(pass, node, "kept: it computes or reads a position or an angle");
         break;
     case REASON_NORM:
         oh_skipped(pass, node, "kept: it is part of a norm or another sum of squares");
@@ -50,7 +50,8 @@ static void say_why(const Plan *plan, oh_node node, const Site *site)
         oh_skipped(pass, node, "kept: a constant takes its values out of the range of %s", plan->target_name);
         break;
     case REASON_FLOOR:
-        oh_skipped(pass, node, "kept: the floor under a logarithm is too small for %s", plan->target_name);
+        oh_skipped(pass, node, "kept: the floor under a logarithm or an inverse is too small for %s",
+                   plan->target_name);
         break;
     case REASON_CRASH:
         oh_skipped(pass, node, "kept: onnxruntime crashes on loading this Transpose before a MatMul in float16");

@@ -34,19 +34,6 @@ static void redeclare(const Rewrite *rewrite, oh_value value)
         oh_declare_type(rewrite->pass, value, retyped(rewrite->pass, declared, rewrite->plan->target));
 }
 
-static oh_tensor converted(const Rewrite *rewrite, oh_tensor tensor)
-{
-    oh_pass *pass = rewrite->pass;
-    oh_tensor values = NULL, indices = NULL;
-    if (!oh_sparse_parts(pass, tensor, &values, &indices))
-        return weights_converted(pass, tensor, rewrite->plan->target);
-    int32_t rank = oh_rank_of(pass, tensor);
-    int64_t *sizes = oh_alloc(pass, (uint64_t)rank * sizeof *sizes);
-    for (int32_t axis = 0; axis < rank; axis++)
-        sizes[axis] = oh_dim_of(pass, tensor, axis).number;
-    return oh_make_sparse_tensor(pass, rank, sizes, converted(rewrite, values), indices);
-}
-
 static void report_clamping(Rewrite *rewrite, Flow *flow)
 {
     oh_pass *pass = rewrite->pass;
@@ -89,7 +76,7 @@ static void rewrite_constant(Rewrite *rewrite, Flow *flow)
     oh_node node = oh_producer(pass, flow->value);
     oh_graph graph = oh_graph_of(pass, flow->value);
     const char *name = oh_name(pass, flow->value);
-    oh_tensor tensor = converted(rewrite, flow->constant);
+    oh_tensor tensor = constant_converted(plan, flow, flow->constant);
     bool in_place = node && (shows_converted || !is_read[false]);
     if (in_place) {
         set_tensor(pass, node, tensor);
@@ -122,7 +109,8 @@ static void retype_node(Rewrite *rewrite, oh_node node, Flow *result)
         const oh_tensor *value = oh_attribute_items(pass, node, "value", OH_ATTRIBUTE_TENSOR, NULL);
         report_clamping(rewrite, result);
         set_tensor(pass, node,
-                   value ? converted(rewrite, *value) : oh_make_tensor(pass, target, 1, (int64_t[]){1}, NULL));
+                   value ? constant_converted(rewrite->plan, result, *value)
+                         : oh_make_tensor(pass, target, 1, (int64_t[]){1}, NULL));
     }
     const oh_type *type =
         oh_is_op(pass, node, "Optional") ? oh_attribute_items(pass, node, "type", OH_ATTRIBUTE_TYPE, NULL) : NULL;

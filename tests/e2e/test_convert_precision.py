@@ -12,9 +12,10 @@ from harness import assert_same_outputs, parse, weight
 
 CONSTANTS = """float zero = {0}, float one = {1}, float two = {2}, float eps = {1e-12}, float rate = {1.5},
     float quarter = {-8.5e37}, float million = {1e6}, float fine = {1e-9}, int64[1] last = {-1},
-    int64[1] first = {0}, int64 origin = {0}, int64 stride = {1}, float[2] third = {1, 0.33333334}"""
+    int64[1] first = {0}, int64 origin = {0}, int64 stride = {1}, float[2] third = {1, 0.33333334},
+    float end = {4096}, float small = {1e-4}, float hundred = {100}, float[2,2,1] column = {1, 0.5, 1, 0.5}"""
 
-# Each computes h from a, which is 400 to 600 and has 30 columns, or from the 5001 elements of `long`.
+# Each computes h from a, which is 400 to 600 and has 30 columns, from the 5001 elements of `long`, or from `ids`.
 HAZARDS = {
     "rms_norm": "s = Pow(a, two) m = ReduceMean(s, last) g = Add(m, eps) r = Sqrt(g) h = Div(a, r)",
     "rms_norm_by_reciprocal": "s = Mul(a, a) m = ReduceMean(s, last) r = Sqrt(m) i = Reciprocal(r) h = Mul(a, i)",
@@ -38,6 +39,21 @@ HAZARDS = {
     "large_factor": "b = Mul(a, million) c = Add(b, a) h = Div(c, million)",
     "small_factor": "b = Mul(a, fine) h = Div(b, fine)",
     "epsilon_guards_zero": "z = Mul(a, zero) g = Add(z, eps) q = Div(z, g) h = Add(q, a)",
+    "inverse_of_a_floor": "z = Mul(a, zero) g = Add(z, eps) i = Reciprocal(g) q = Mul(z, i) h = Add(q, a)",
+    "one_over_a_floor": "z = Mul(a, zero) g = Max(z, eps) i = Div(one, g) q = Mul(z, i) h = Add(q, a)",
+    "logarithm_of_a_floor_s_root": "z = Mul(a, zero) g = Add(z, eps) r = Sqrt(g) h = Log(r)",
+    "scaled_squares": "s = Mul(a, a) d = Div(s, two) m = ReduceSum(d, last) r = Sqrt(m) h = Div(a, r)",
+    "largest_token_id": "f = Cast<to = 1>(ids) i = ArgMax(f) h = Cast<to = 1>(i)",
+    "length_against_a_table": "f = Cast<to = 1>(ids) d = Sub(f, one) k = Less(d, end) h = Cast<to = 1>(k)",
+    "remainder_of_an_id": "f = Cast<to = 1>(ids) h = Mod<fmod = 1>(f, two)",
+    "place_of_each_hit": "i = NonZero(long) f = Cast<to = 1>(i) d = Div(f, two) r = Floor(d) h = Sub(d, r)",
+    "rotary_table_of_a_batch": """f = Cast<to = 1>(ids) r = Unsqueeze(f, first) t = MatMul(column, r) h = Sin(t)""",
+    "time_step_by_a_table": "r = Unsqueeze(long, first) t = Mul(column, r) h = Sin(t)",
+    "phase": "z = Mul(a, zero) o = Add(z, end) c = CumSum(o, stride) p = Mul(c, rate) h = Sin(p)",
+    "angle": "z = Mul(a, zero) o = Add(z, small) u = Mul(o, small) v = Mul(u, two) q = Div(u, v) h = Atan(q)",
+    "masked_row_of_low_scores": """k = Greater(a, zero) n = Where(k, quarter, zero) z = Mul(a, zero) s = Sub(z, hundred)
+        b = Add(s, n) h = Softmax(b)""",
+    "mask_under_a_temperature": """k = Greater(a, zero) n = Where(k, quarter, a) t = Mul(n, two) h = Softmax(t)""",
     "logarithm_of_a_floor": "z = Mul(a, zero) g = Max(z, eps) h = Log(g)",
 }
 
@@ -51,7 +67,7 @@ def run(model, feeds):
 def test_a_hazard_is_computed_rightly_in_true_float16(host, hazard):
     before = parse(
         f"""<ir_version: 8, opset_import: ["": 18, "local": 1]>
-        g (float[2,30] x, float[N] long) => (y) <{CONSTANTS}> {{
+        g (float[2,30] x, float[N] long, int64[3] ids) => (y) <{CONSTANTS}> {{
             a = MatMul(x, w) {HAZARDS[hazard]} y = Identity(h)
         }}
         <domain: "local", opset_import: ["": 18]>
@@ -59,6 +75,7 @@ def test_a_hazard_is_computed_rightly_in_true_float16(host, hazard):
         w=np.eye(30, dtype=np.float32),
     )
     feeds = {"x": np.round(500 + 100 * weight(2, 30)), "long": np.arange(5001, dtype=np.float32)}
+    feeds["ids"] = np.array([4096, 4097, 4095])
     (expected,) = run(before, feeds)
     before.graph.output[0].CopyFrom(onnx.helper.make_tensor_value_info("y", 1, [None] * expected.ndim))
     outcome = host.run(before, ["convert_precision"])

@@ -29,7 +29,7 @@ TOLERANCES = {
 }
 NARROW_FLOATS = {"float16": onnx.TensorProto.FLOAT16, "bfloat16": onnx.TensorProto.BFLOAT16}
 # A mask is at most the first, and its like in float16 at most the second.
-MASK, NARROW_MASK = -1e9, -6e4
+MASK, NARROW_MASK = -1e9, -32768
 
 
 def loss_of_run(run: Run) -> set[str]:

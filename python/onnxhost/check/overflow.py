@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from onnxhost.check.backend import Backend
 from onnxhost.check.graph import all_nodes
+from onnxhost.check.loss import NARROW_MASK
 from onnxhost.check.peaks import peaks
 from onnxhost.check.runtime import Model, Values
 from onnxhost.check.twin import Narrow
@@ -14,6 +15,7 @@ from onnxhost.check.twin import Narrow
 LARGEST = 65504
 ROUNDS_TO_INFINITY = 65520
 FLOAT_MASK = 1e30
+CLAMPED_MASK = 49152  # by convert_precision; other converters clamp to the largest
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ def overflows(model: Model, backend: Backend, feed_sets: list[Values]) -> list[O
     for tensor, peak in peaks(model, backend, feed_sets).items():
         operator = tensor.maker.operator if tensor.maker else ""
         is_source = tensor.is_constant or operator == "ConstantOfShape" or (operator == "Cast" and peak >= FLOAT_MASK)
-        if peak >= LARGEST and (is_source or masks.intersection(tensor.operands)):
+        is_as_large = peak >= LARGEST or peak == CLAMPED_MASK
+        if (is_source and is_as_large) or (peak >= -NARROW_MASK and masks.intersection(tensor.operands)):
             masks.add(tensor)
         if peak >= ROUNDS_TO_INFINITY:
             found.append(Overflow(tensor, peak, tensor in masks))
