@@ -119,6 +119,12 @@ uint32_t constant_judge(const Plan *plan, oh_node node, int32_t index, Flow *flo
     return is_factor && flow_vanishes(plan, flow) ? LARGE : 0;
 }
 
+bool node_pads_out_of_range(const Plan *plan, oh_node node)
+{
+    float value = oh_is_op(plan->pass, node, "Pad") ? oh_attribute_float(plan->pass, node, "value", 0) : 0;
+    return isfinite(value) && is_too_large(plan, value);
+}
+
 bool node_has_tiny_floor(const Plan *plan, oh_node node)
 {
     oh_pass *pass = plan->pass;

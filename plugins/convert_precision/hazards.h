@@ -27,6 +27,9 @@ enum {
 // Keeps a node whose constant does not fit, and gives the mark that the constant has there.
 uint32_t constant_judge(const Plan *plan, oh_node node, int32_t index, Flow *flow, Site *site);
 
+// Whether it is a Pad with an attribute `value`, as before opset 11, that the target type lacks.
+bool node_pads_out_of_range(const Plan *plan, oh_node node);
+
 // Whether a node keeps its result from 0 by a number that is too small for the target type.
 bool node_has_tiny_floor(const Plan *plan, oh_node node);
 

@@ -170,6 +170,8 @@ static void mark_node(const Plan *plan, oh_node node, Site *site)
     oh_pass *pass = plan->pass;
     Operands operands = gather_marks(plan, node, site);
     Flow *result = flow_of(plan, oh_output(pass, node, 0));
+    if (node_pads_out_of_range(plan, node))
+        operands.any |= LARGE;
     if (result && oh_is_op(pass, node, "ConstantOfShape"))
         operands.any |= constant_judge(plan, node, 0, result, site);
     uint32_t marks = follow_tallies(plan, node, operands);

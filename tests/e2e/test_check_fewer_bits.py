@@ -28,6 +28,12 @@ OVERFLOWING = {
         f"""l = If(yes) <then_branch = t () => (float[2,8] r) {{ {GROWTH.replace("l =", "r =")} }},
                          else_branch = e () => (float[2,8] r) {{ r = Neg(d) }}>"""
     ),
+    "mapped": AROUND.format(
+        f"""rows = SplitToSequence(d)
+            mapped = SequenceMap(rows) <body = b (float[1,8] v) => (float[1,8] r) {{
+                {GROWTH.replace("l =", "r =").replace("(d,", "(v,")} }}>
+            l = ConcatFromSequence <axis = 0> (mapped)"""
+    ),
     "function": AROUND.format("l = local.F(d)") + FUNCTION,
 }
 
@@ -143,3 +149,26 @@ def test_a_wrong_weight_is_found_though_the_output_is_close(check, form, scales,
     code, printed = check(block(), "--against=q.onnx")
     assert code == Verdict.DIFFERENT, printed
     assert f"the weight of '{node}' is wrong" in printed
+
+
+def test_a_bias_that_rounds_the_product_away_makes_no_weight_wrong(check):
+    model = parse(
+        "g (float[4,64] x) => (float[4,32] y) { y = Gemm(x, w, b) }", w=weight(64, 32) / 100, b=weight(32) * 1e3
+    )
+    code, printed = check(model, "--passes=convert_precision,quantize_weights")
+    assert code == 0, printed
+    assert "on their own: 1 of 1" in printed
+
+
+@pytest.mark.parametrize(
+    ("later", "settings"),
+    [
+        ("extract", ["extract.outputs=a"]),
+        ("extract", ["extract.inputs=a,x"]),
+        ("set_inputs", ["set_inputs.values=offset=0.5", "convert_precision.keep_io=false"]),
+    ],
+)
+def test_an_interface_that_is_edited_after_the_conversion_has_the_new_type(check, later, settings):
+    text = "g (float[4,8] x, float offset) => (float[4,8] y) { s = Add(x, offset)  a = Tanh(s)  y = Mul(a, x) }"
+    code, printed = check(text, f"--passes=convert_precision,{later}", *(f"--set={each}" for each in settings))
+    assert code == 0, printed

@@ -34,6 +34,15 @@ def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
         graphs += [inner for node in each.node for inner in subgraphs(node)]
 
 
+def declared_elements(graph: onnx.GraphProto) -> dict[str, int]:
+    """The element types that are known. That of a value which is no tensor is 0."""
+    types = {tensor.name: tensor.data_type for tensor in graph.initializer}
+    for value in [*graph.input, *graph.value_info, *graph.output]:
+        if value.type.tensor_type.elem_type or value.type.WhichOneof("value") not in (None, "tensor_type"):
+            types[value.name] = value.type.tensor_type.elem_type
+    return types
+
+
 def integer_attribute(node: onnx.NodeProto, name: str, default: int) -> int:
     return next((attribute.i for attribute in node.attribute if attribute.name == name), default)
 

@@ -4,6 +4,7 @@ Such a result cannot be held to the whole original. So the same edits are made h
 the result is held to what that leaves.
 """
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -12,7 +13,7 @@ import numpy as np
 import onnx
 
 from onnxhost.check import CannotRunError
-from onnxhost.check.graph import subgraphs
+from onnxhost.check.graph import declared_elements, subgraphs
 from onnxhost.check.runtime import Array, Model
 
 Run: TypeAlias = Mapping[str, Any]  # of a pass, as the report has it
@@ -102,6 +103,14 @@ def _prune(graph: onnx.GraphProto) -> None:
         _keep_only(values, (value.name in needed for value in values))
 
 
+def _elements(model: onnx.ModelProto, names: set[str]) -> dict[str, int]:
+    """Those that are known of these tensors. The edits may have been made after a conversion to another type."""
+    if names - {value.name for value in model.graph.input}:
+        with contextlib.suppress(RuntimeError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
+            model = onnx.shape_inference.infer_shapes(model)
+    return {name: element for name, element in declared_elements(model.graph).items() if name in names and element}
+
+
 def edited(source: Model, edits: Edits, inputs: Mapping[str, onnx.TypeProto]) -> Model:
     """`inputs` are the tensors that become inputs. Raises CannotRunError if the model lacks what the edits name."""
     if not edits.fixed and not inputs and edits.outputs is None:
@@ -113,9 +122,15 @@ def edited(source: Model, edits: Edits, inputs: Mapping[str, onnx.TypeProto]) ->
         raise CannotRunError(f"the pipeline cuts at '{missing[0]}', which the model lacks; put extract first")
 
     model.ir_version = max(model.ir_version, 4)  # from which an initializer need not be an input
+    elements = _elements(model, {*inputs, *edits.fixed})
     _remove_sources(graph, {*inputs, *edits.fixed})
-    graph.input.extend(onnx.helper.make_value_info(name, declared) for name, declared in inputs.items())
-    graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in edits.fixed.items())
+    for name, given in inputs.items():
+        graph.input.append(onnx.helper.make_value_info(name, given))
+        if name in elements and given.HasField("tensor_type"):
+            graph.input[-1].type.tensor_type.elem_type = elements[name]
+    for name, array in edits.fixed.items():
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(elements[name]) if name in elements else array.dtype
+        graph.initializer.append(onnx.numpy_helper.from_array(array.astype(dtype), name))
     if outputs:
         declared = {value.name: value for value in [*graph.input, *graph.output]}
         values = [declared.get(name, onnx.ValueInfoProto(name=name)) for name in dict.fromkeys(outputs)]

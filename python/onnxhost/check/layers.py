@@ -22,6 +22,8 @@ from onnxhost.check.runtime import Array, Model, Session
 
 TOLERANCES = {8: 0.1, 4: 0.3, 2: 0.7}
 ROWS = 32
+# In 16 bits, a large bias may round a small product away, and a large product may overflow.
+GAINS = (1, 2**8, 2**-8)
 MOST_NODES = 12  # in one product, with what prepares its weight and adds its bias
 
 
@@ -94,6 +96,13 @@ def _quantized(model: Parts) -> Iterator[tuple[onnx.NodeProto, int, int]]:
                 yield node, bits_of(weight.data_type), weight.dims[-1 if integer_attribute(node, "transB", 0) else -2]
 
 
+def _error(old: Array, new: Array) -> list[float]:
+    """Empty if the two cannot be compared, or show nothing."""
+    if old.shape != new.shape or not np.isfinite(old).all() or not (old.any() or new.any()):
+        return []
+    return [error_and_cosine(old, new)[0] if np.isfinite(new).all() else np.inf]
+
+
 def layers(original: Model, result: Model) -> Iterator[Layer]:
     """A product is found in the original by the names of its operand and of its result, or of what soon follows."""
     before, after, random = Parts(original), Parts(result), np.random.default_rng(0)
@@ -106,14 +115,16 @@ def layers(original: Model, result: Model) -> Iterator[Layer]:
     for node, bits, length in _quantized(after):
         if bits not in TOLERANCES:
             continue
-        start, end, error = node.input[0], node.output[0], None
+        start, end, errors = node.input[0], node.output[0], list[float]()
         for _ in range(MOST_NODES):
             if in_original(end) not in before.makers and len(after.readers[end]) == 1:
                 end = after.readers[end][0].output[0]
         rows = random.standard_normal((ROWS, length), np.float32)
         rows[0] = 0
         with contextlib.suppress(CannotRunError):
-            old, new = before.product(in_original(start), in_original(end), rows), after.product(start, end, rows)
-            if old.shape == new.shape and np.isfinite(old).all():
-                error = error_and_cosine(old, new)[0] if np.isfinite(new).all() else np.inf
-        yield Layer(node.name or node.output[0], bits, error)
+            for scaled in (rows * gain for gain in GAINS):
+                old = before.product(in_original(start), in_original(end), scaled)
+                errors += _error(old, after.product(start, end, scaled))
+                if errors and min(errors) <= TOLERANCES[bits]:
+                    break
+        yield Layer(node.name or node.output[0], bits, min(errors, default=None))

@@ -59,7 +59,7 @@ class Gauges:
         return name
 
     def _watch_subgraphs(self, graph: onnx.GraphProto, node: onnx.NodeProto) -> tuple[list[str], list[Narrow]]:
-        """A branch gives zeros for the other's tensors. A body's vector is a scan output."""
+        """A branch gives zeros for the other's tensors. A body's vector is a scan output, or in a sequence."""
         watched = [(inner, *self.watch(inner)) for inner in subgraphs(node)]
         tensors, start = [tensor for _, _, own in watched for tensor in own], 0
         if not tensors:
@@ -71,8 +71,11 @@ class Gauges:
         for attribute in node.attribute:
             if attribute.name in SCAN_LISTS:
                 attribute.ints.append(0)
-        node.output.append(self._name())
-        return [self._column_peaks(graph, node.output[-1], len(tensors))], tensors
+        node.output.append(vectors := self._name())
+        if node.op_type == "SequenceMap":  # which may have no items
+            items = self._add(graph, "SequenceInsert", vectors, np.zeros(len(tensors), np.float32))
+            vectors = self._add(graph, "ConcatFromSequence", items, axis=0)
+        return [self._column_peaks(graph, vectors, len(tensors))], tensors
 
     def watch(self, graph: onnx.GraphProto) -> tuple[list[str], list[Narrow]]:
         """The vectors that together hold the peaks of these tensors."""
@@ -84,7 +87,7 @@ class Gauges:
                     skip_if_to_float(cast)
                 parts.append(self._peak(graph, node.output[0]))
                 tensors.append(self._tensors[node.name])
-            elif node.op_type in ("If", "Loop", "Scan") and not node.domain:
+            elif node.op_type in ("If", "Loop", "Scan", "SequenceMap") and not node.domain:
                 inner_parts, inner_tensors = self._watch_subgraphs(graph, node)
                 parts, tensors = parts + inner_parts, tensors + inner_tensors
         return parts, tensors

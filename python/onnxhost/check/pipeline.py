@@ -30,6 +30,12 @@ def _notes(edits: Edits, cut: Iterable[str]) -> Iterator[str]:
         yield f"the original is cut as the result is, to begin at {names}"
 
 
+def _retypes_interface(runs: Sequence[Run]) -> bool:
+    """A tensor that is made an input or an output after a conversion has the new type."""
+    later = list(itertools.dropwhile(lambda run: run["pass"] != "convert_precision", runs))
+    return any(run["pass"] in ("extract", "add_outputs") or not run["params"].get("keep_io", True) for run in later)
+
+
 class Pipeline(Subject):
     """Raises CannotRunError if the original cannot be cut as the result is."""
 
@@ -40,7 +46,7 @@ class Pipeline(Subject):
         self._whole = Outline(as_binary(options.model, folder / "original.onnx"))
         self._tensors = tensor_names(self._whole.model.graph)
         self._last, self._last_inputs = len(self._runs), Outline(result).inputs
-        self._retypes = any(run["pass"] == "convert_precision" and not run["params"]["keep_io"] for run in self._runs)
+        self._retypes = _retypes_interface(self._runs)
 
         edits = follow(self._runs, self._tensors)
         formats = set().union(*map(loss_of_run, self._runs))

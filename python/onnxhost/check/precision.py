@@ -12,7 +12,7 @@ from typing import NamedTuple
 import onnx
 import onnx.inliner
 
-from onnxhost.check.graph import KEEP_THEIR_VALUES, subgraphs
+from onnxhost.check.graph import KEEP_THEIR_VALUES, declared_elements, subgraphs
 
 
 class Precision(NamedTuple):
@@ -44,10 +44,7 @@ def _coarsest(names: Iterable[str], table: ChainMap[str, Precision]) -> Precisio
 
 
 def _declared(graph: onnx.GraphProto) -> dict[str, Precision]:
-    values = [*graph.input, *graph.value_info, *graph.output]
-    elements = {value.name: value.type.tensor_type.elem_type for value in values}
-    elements |= {tensor.name: tensor.data_type for tensor in graph.initializer}
-    return {name: BY_ELEMENT[element] for name, element in elements.items() if element in BY_ELEMENT}
+    return {name: BY_ELEMENT[element] for name, element in declared_elements(graph).items() if element in BY_ELEMENT}
 
 
 def _follow(

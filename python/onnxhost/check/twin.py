@@ -13,7 +13,7 @@ import onnx.inliner
 from onnx.helper import make_node
 
 from onnxhost.check import CannotRunError
-from onnxhost.check.graph import all_nodes, subgraphs
+from onnxhost.check.graph import all_nodes, declared_elements, subgraphs
 from onnxhost.check.runtime import Model
 
 FLOAT = onnx.TensorProto.FLOAT
@@ -37,15 +37,6 @@ class Narrow:
     is_constant: bool = False
     operands: list["Narrow"] = field(default_factory=list)
     readers: list[Step] = field(default_factory=list)
-
-
-def _declared(graph: onnx.GraphProto) -> dict[str, int]:
-    """The element types that are known. That of a value which is no tensor is 0."""
-    types = {tensor.name: tensor.data_type for tensor in graph.initializer}
-    for value in [*graph.input, *graph.value_info, *graph.output]:
-        if value.type.tensor_type.elem_type or value.type.WhichOneof("value") not in (None, "tensor_type"):
-            types[value.name] = value.type.tensor_type.elem_type
-    return types
 
 
 def _guessed_type(node: onnx.NodeProto, index: int, types: ChainMap[str, int]) -> int:
@@ -139,7 +130,7 @@ class Twin:
 
     def _rewrite(self, graph: onnx.GraphProto, types: ChainMap[str, int], known: ChainMap[str, Narrow]) -> list[Narrow]:
         """Returns the graph's narrow outputs."""
-        types, known = types.new_child(_declared(graph)), known.new_child()
+        types, known = types.new_child(declared_elements(graph)), known.new_child()
         nodes = self._rewrite_sources(graph, known)
         for node in graph.node:
             step, operands = Step(node.doc_string, node.op_type), [known[name] for name in node.input if name in known]
