@@ -13,7 +13,7 @@ from trials import Bench, Case
 
 import example_model
 
-SEEDS_APART = 17
+PROBES_APART = 17
 
 
 def transformers() -> Iterator[Case]:
@@ -49,8 +49,7 @@ def faults_of_table(name: str, cases: list[Case]) -> Iterator[str]:
 
 
 def main() -> None:
-    built = (probes.build(seed, probes.usually_computed(seed)) for seed in list(seeds.as_exported())[::SEEDS_APART])
-    cases = [case for case in built if case] + patterns.cases(patterns.CONTAINERS + patterns.CONTEXTS)
+    cases = probes.as_exported()[::PROBES_APART] + patterns.cases(patterns.CONTAINERS + patterns.CONTEXTS)
     names = ["qnn", "tensorrt_rtx", "openvino"]
     faults = [fault for name in [*names, "qnn_int8"] for fault in faults_of_pipeline(name)]
     faults += [fault for name in names for fault in faults_of_table(name, cases)]

@@ -32,6 +32,8 @@ CONTAINERS = [
                 more = Identity (on)  t = {Tanh (s)|MatMul (s, w)}  each = Neg (t) }> }""",
     """({int8|uint8}[2,4] x) => (y) <float scale = {0.125}, {int8|uint8} zero = {{0|3}}> {
         [probe] d = DequantizeLinear (x, scale, zero)  y = Tanh (d) }""",
+    """(float[1,4,6,6] x) => (y) <float scale = {0.03125}, {int8|uint8} zero = {{0|64}}> { f = Floor (x)
+        [probe1] q = QuantizeLinear (f, scale, zero)  [probe2] d = DequantizeLinear (q, scale, zero)  y = Tanh (d) }""",
     *(
         f"""(float[3,4] x) => (y) <int8[4,5] w = {{}}, int8 origin = {{0}}, float unit = {{0.0625}},
             float scale = {{{scale}}}, {kind} zero = {{{zero}}}> {{

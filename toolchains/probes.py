@@ -123,13 +123,15 @@ def schema_of(seed: Seed, opset: int) -> onnx.defs.OpSchema | None:
 
 
 def retyped(seed: Seed) -> Iterator[Seed]:
-    """The seed with the operands of one type variable in another type."""
+    """The seed in float16 throughout, and with the operands of one type variable in another type."""
     schema = schema_of(seed, seed.opset)
     variables = {
         index: schema.inputs[min(index, len(schema.inputs) - 1)].type_str if schema else str(array.dtype)
         for index, array in enumerate(seed.operands)
         if array is not None and is_plain(array)
     }
+    halved = [array.astype("f2") if array is not None and array.dtype == "f4" else array for array in seed.operands]
+    yield dataclasses.replace(seed, operands=halved)
     for variable in dict.fromkeys(variables.values()):
         for kind in map(np.dtype, TYPES.split() if schema else ["float16"]):
             operands = list(seed.operands)
@@ -234,6 +236,12 @@ def has_optional_input(node: onnx.NodeProto, model: onnx.ModelProto, index: int)
         return False
     inputs = onnx.defs.get_schema(node.op_type, opset, node.domain).inputs
     return index < len(inputs) and inputs[index].option == onnx.defs.OpSchema.FormalParameterOption.Optional
+
+
+def as_exported() -> list[Case]:
+    """The forms that exports use, with no variations."""
+    built = (build(seed, usually_computed(seed)) for seed in [*seeds.as_exported(), *seeds.look_alikes()])
+    return list({case.model: case for case in built if case}.values())
 
 
 def single_nodes() -> list[Case]:

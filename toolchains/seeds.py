@@ -354,6 +354,7 @@ def look_alikes() -> Iterator[Seed]:
     for kind, lead in itertools.product((np.int8, np.uint8), [(), (2,)]):
         yield node("MatMulInteger", whole(*lead, 3, 4, top=99, kind=kind), whole(4, 5, top=9, kind=np.int8))
     yield node("Pad", image, ints(0, 0, 0, 1, 0, 0, 2, 1), mode="reflect")
+    yield node("QuantizeLinear", whole(2, 3, 4, top=9, kind=np.float32), scalar(0.125))
     yield node("Pow", x.astype(np.float16), scalar(2, np.float16))
     yield node("ScatterElements", x, np.argsort(x, -1) - 4, positive(2, 3, 4), axis=-1)
 

@@ -194,7 +194,8 @@ def main() -> None:
     names = toolchain_names(parser, parser.parse_args().toolchains)
     single = probes.single_nodes()
     for name in names:
-        make_table(name, single)
+        # Quantizing a probe takes several times as long as compiling it.
+        make_table(name, probes.as_exported() if name == "qnn_int8" else single)
 
 
 if __name__ == "__main__":

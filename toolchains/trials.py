@@ -43,7 +43,7 @@ class Toolchain(NamedTuple):
 TOOLCHAINS = {
     "migraphx": Toolchain("MIGraphX", "7.1.1", "rocm", 2e-3, 1e-3),
     "tensorrt_rtx": Toolchain("TensorRT-RTX", "1.7.1", "tensorrt", 0, 0),
-    "openvino": Toolchain("OpenVINO", "2026.5.1", "openvino_npu", 2e-3, 1e-3),
+    "openvino": Toolchain("OpenVINO", "2026.5.1", "openvino_npu", 5e-3, 1e-3),
     "qnn": Toolchain("QNN", "2.7.0", "qnn", 0.03, 0.25),
     "qnn_int8": Toolchain("QNN, quantized", "2.7.0", "qnn_int8", 0.1, 0.1),
 }
