@@ -299,7 +299,7 @@ CASES = {
     "1,000 rules on one operator": Case(in_graph(chain), "--passes rewrite --set rewrite.rules=many.rules"),
     "Inlining functions 30 deep": Case(deep_functions, "--passes inline_functions"),
     "Inlining many functions": Case(many_functions, "--passes inline_functions"),
-    "Cutting a chain": Case(in_graph(chain), "--passes extract --set extract.inputs=v3 --set extract.outputs=v99"),
+    "Cutting a chain": Case(in_graph(chain), "--passes extract --set extract.inputs=v3,x --set extract.outputs=*@-1"),
     "Fixing what many subgraphs read": Case(in_graph(many_subgraphs), f"{SIMPLIFY} --set set_inputs.values=c=true"),
     "Many subgraphs to opset 21": Case(
         in_graph(many_subgraphs), "--passes convert_opset --set convert_opset.version=21"

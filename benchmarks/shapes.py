@@ -1,8 +1,8 @@
 """Compares the shapes that each tool infers with those of real runs, and prints the table of docs/shapes.md.
 
-The folder holds models as NAME.onnx, each with sets of inputs as NAME.0.npz, NAME.1.npz and so on. A model's own
-`value_info` is removed first. A tensor is known if, on every run, each of its sizes is stated as a number or as an
-expression of the inputs' sizes, and is right. It is wrong if its rank or a size is, or if a name has two values.
+A model's own `value_info` is removed first. A tensor is known if, on every run, each of its sizes is stated as a number
+or as an expression of the inputs' sizes, and is right. It is wrong if its rank or a size is, or if a name has two
+values.
 """
 
 import argparse
@@ -20,11 +20,13 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+from published import CATALOGUE, Feeds, download
 
 Shape = tuple[int, ...]
 Run = tuple[dict[str, int], dict[str, Shape]]
 Tool = Callable[[onnx.ModelProto], onnx.ModelProto]
 
+BUILD = Path(__file__).resolve().parents[1] / "build"
 NAMELESS = "", "?"
 # Python's spellings, and SymPy's, which the other tools write.
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -75,7 +77,7 @@ def size_of(dim: onnx.TensorShapeProto.Dimension, sizes: dict[str, int]) -> obje
         return None
 
 
-def observe(model: onnx.ModelProto, inputs: list[Path]) -> list[Run]:
+def observe(model: onnx.ModelProto, inputs: list[Feeds]) -> list[Run]:
     """For each set of inputs, the sizes of the inputs' dimensions and the shape of every computed tensor."""
     probe = onnx.ModelProto()
     probe.CopyFrom(model)
@@ -88,8 +90,7 @@ def observe(model: onnx.ModelProto, inputs: list[Path]) -> list[Run]:
     options.log_severity_level = 4
     runtime = onnxruntime.InferenceSession(probe.SerializeToString(), options, providers=["CPUExecutionProvider"])
     runs = []
-    for path in inputs:
-        feeds = dict(np.load(path))
+    for feeds in inputs:
         sizes = {
             dim.dim_param: size
             for value in model.graph.input
@@ -152,16 +153,14 @@ def print_row(name: str, count: int, results: list[tuple[int, int] | None]) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--host", type=Path, default=Path("build/bin/onnxhost"))
+    parser.add_argument("--host", type=Path, default=BUILD / "bin" / "onnxhost")
+    parser.add_argument("--models", type=Path, default=BUILD / "published", help="where they are kept")
     options = parser.parse_args()
-    models = {path: sorted(path.parent.glob(f"{path.stem}.*.npz")) for path in sorted(options.folder.glob("*.onnx"))}
-    if not models or not all(models.values()):
-        parser.error(f"{options.folder} must hold models as NAME.onnx, each with inputs as NAME.0.npz")
     contestants = tools(options.host)
     print("| Model | Tensors |", " | ".join(contestants), "|\n|---|" + "--:|" * (len(contestants) + 1))
     count, totals = 0, [(0, 0)] * len(contestants)
-    for path, inputs in models.items():
+    for title, (_, _, inputs) in sorted(CATALOGUE.items()):
+        path = download(title, options.models)
         model = onnx.load(path)
         del model.graph.value_info[:]
         runs = observe(model, inputs)
