@@ -4,8 +4,8 @@ A mutant is one rule with one mistake. It must be refuted, be refused by the hos
 surviving_mutants.txt with a reason. `pytest -s` prints the counts.
 
 All the mutants take some minutes, so only those that drop a condition and a fixed third of the others run, unless
-ONNXHOST_ALL_MUTANTS is set. The spellings and the targets' rules have none: most of their left sides are single nodes,
-and their conditions say where a compiler fails, not where the rule holds.
+ONNXHOST_ALL_MUTANTS is set. Only then do the targets' cures get the whole search, too. They have no mutants, since their
+conditions say where a compiler fails; nor have the spellings, whose left sides are single nodes.
 """
 
 import functools
@@ -30,6 +30,8 @@ from rule_mutants import mutants
 FILES = sorted((ROOT / "pipelines/rules").glob("*.rules"))
 RULES = [(file, name) for file in FILES for name in re.findall(r"^rule (\w+)", file.read_text(), re.MULTILINE)]
 MUTATED = [(file, name) for file, name in RULES if file.stem in ("fusions", "gemm", "simplify")]
+CURES = [file for file in FILES if file.stem in ("lowerings", "openvino_npu", "qnn", "rocm", "tensorrt")]
+THOROUGH = "ONNXHOST_ALL_MUTANTS" in os.environ
 LINES = Path(__file__).with_name("surviving_mutants.txt").read_text().splitlines()
 LISTED = {line for line in LINES if line and not line.startswith("#")}
 ROUNDS_TO_FIRE = 6
@@ -53,7 +55,7 @@ def rules_of(file):
 
 
 def is_chosen(label):
-    return "ONNXHOST_ALL_MUTANTS" in os.environ or ": drops " in label or zlib.crc32(label.encode()) % 3 == 0
+    return THOROUGH or ": drops " in label or zlib.crc32(label.encode()) % 3 == 0
 
 
 def fate(text, folder):
@@ -73,11 +75,21 @@ def fate(text, folder):
     return "survived"
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", [file for file in FILES if THOROUGH or file not in CURES], ids=lambda file: file.stem)
 def test_every_rule_passes(file, capfd):
     code, printed = main(["--rules", file.stem]), capfd.readouterr().out
     assert code == 0, printed
     assert re.findall(r"^(\w+): ok", printed, re.MULTILINE) == [name for own, name in RULES if own == file]
+
+
+@pytest.mark.parametrize("file", CURES, ids=lambda file: file.stem)
+def test_every_cure_passes_a_short_search(file, tmp_path):
+    for name, rule in rules_of(file).items():
+        search = RuleSearch(rule, tmp_path)
+        for rounds in (2, ROUNDS_TO_FIRE, 4 * ROUNDS_TO_FIRE):
+            if not search.tally.findings[Finding.SAME]:
+                assert not search.run(rounds).counterexample, name
+        assert search.tally.findings[Finding.SAME], name
 
 
 @pytest.mark.parametrize(("file", "name"), MUTATED, ids=[name for _, name in MUTATED])
