@@ -37,7 +37,7 @@ typedef struct ArenaBlock {
     char data[];
 } ArenaBlock;
 
-static void add_block(Arena *arena, size_t needed)
+static ArenaBlock *new_block(const Arena *arena, size_t needed)
 {
     size_t size = arena->block ? 2 * arena->block->size : FIRST_BLOCK;
     if (size > LARGEST_BLOCK)
@@ -45,13 +45,23 @@ static void add_block(Arena *arena, size_t needed)
     if (size < needed)
         size = needed;
     ArenaBlock *block = memory_new(1, sizeof *block + size);
-    block->previous = arena->block;
     block->size = size;
     memory_prefer_huge_pages(block->data, size);
     if (size == LARGEST_BLOCK)
         memory_populate_later(block->data, size);
     ASAN_POISON_MEMORY_REGION(block->data, size);
-    *arena = (Arena){block, block->data, size};
+    return block;
+}
+
+static void add_block(Arena *arena, size_t needed)
+{
+    ArenaBlock *block = arena->spare;
+    if (!block || block->size < needed) {
+        free(block);
+        block = new_block(arena, needed);
+    }
+    block->previous = arena->block;
+    *arena = (Arena){block, block->data, block->size, NULL};
 }
 
 void *arena_alloc(Arena *arena, size_t size)
@@ -79,23 +89,34 @@ ArenaMark arena_mark(const Arena *arena)
     return (ArenaMark){arena->block, arena->left};
 }
 
-void arena_rewind(Arena *arena, ArenaMark mark)
+// Zeroes the current block's used part, but for what lies before its last `left` bytes.
+static void take_back(Arena *arena, size_t left)
 {
-    // The first block outlives a rewind to the empty state, so that a scratch arena does not call malloc each time.
-    while (arena->block != mark.block && arena->block->previous) {
-        ArenaBlock *block = arena->block;
-        arena->block = block->previous;
-        arena->left = 0;
-        free(block);
-    }
-    if (!arena->block)
-        return;
-    size_t left = mark.block ? mark.left : arena->block->size;
     arena->next = arena->block->data + (arena->block->size - left);
     ASAN_UNPOISON_MEMORY_REGION(arena->next, left - arena->left);
     memset(arena->next, 0, left - arena->left);
     ASAN_POISON_MEMORY_REGION(arena->next, left - arena->left);
     arena->left = left;
+}
+
+// The first block outlives a rewind to the empty state, and the one after the mark's becomes the spare. Otherwise a
+// mark near the end of a block would cost a whole new block for each small allocation after it.
+void arena_rewind(Arena *arena, ArenaMark mark)
+{
+    while (arena->block != mark.block && arena->block->previous) {
+        ArenaBlock *block = arena->block;
+        if (block->previous == mark.block && block->size <= LARGEST_BLOCK) {
+            take_back(arena, block->size);
+            free(arena->spare);
+            arena->spare = block;
+        }
+        arena->block = block->previous;
+        arena->left = 0;
+        if (block != arena->spare)
+            free(block);
+    }
+    if (arena->block)
+        take_back(arena, mark.block ? mark.left : arena->block->size);
 }
 
 void arena_free(Arena *arena)
@@ -105,5 +126,6 @@ void arena_free(Arena *arena)
         arena->block = block->previous;
         free(block);
     }
+    free(arena->spare);
     *arena = (Arena){0};
 }

@@ -9,6 +9,7 @@ typedef struct Arena {
     struct ArenaBlock *block;
     char *next;
     size_t left;
+    struct ArenaBlock *spare; // an empty block that a rewind left over, or NULL
 } Arena;
 
 typedef struct ArenaMark {

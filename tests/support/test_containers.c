@@ -8,6 +8,24 @@ static void assert_zeroed(const unsigned char *block, size_t size)
         assert_int_equal(block[at], 0);
 }
 
+static void a_mark_at_the_end_of_a_block_costs_no_block_for_each_rewind(void **state)
+{
+    (void)state;
+    Arena arena = {0};
+    arena_alloc(&arena, 1 << 20);
+    ArenaMark mark = arena_mark(&arena);
+    for (int round = 0; round < 3; round++) {
+        unsigned char *small = arena_alloc(&arena, 8);
+        const struct ArenaBlock *block = arena.block;
+        assert_null(arena.spare);
+        assert_zeroed(small, 8);
+        small[7] = 1;
+        arena_rewind(&arena, mark);
+        assert_ptr_equal(arena.spare, block);
+    }
+    arena_free(&arena);
+}
+
 static void an_arena_hands_out_zeroed_memory_after_a_rewind(void **state)
 {
     (void)state;
@@ -50,6 +68,7 @@ static void a_map_tells_keys_apart_by_length_and_keeps_its_slots(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_mark_at_the_end_of_a_block_costs_no_block_for_each_rewind),
         cmocka_unit_test(an_arena_hands_out_zeroed_memory_after_a_rewind),
         cmocka_unit_test(a_map_tells_keys_apart_by_length_and_keeps_its_slots),
     };
