@@ -151,10 +151,11 @@ void copy_node(const Copier *copier, const Node *original)
     // A pass that changes the opset may not have come to this node yet.
     if (!copier->call || node->opset == graph_opset(original->graph, original->domain))
         node->opset = original->opset;
-    if (!name_is_empty(original->name))
-        name_node(copier, node, original);
-    else if (copier->is_outlined)
+    // Only a graph that has other nodes already can bring a clash of names.
+    if (copier->is_outlined && (!anchor || name_is_empty(original->name)))
         naming_set_node(node, original->name);
+    else if (!name_is_empty(original->name))
+        name_node(copier, node, original);
     for (size_t index = 0; index < original->input_count; index++)
         node_set_input(node, index, copy_of(copier, original->inputs[index].value));
     for (size_t index = 0; index < original->attributes.count; index++)

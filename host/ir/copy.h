@@ -6,18 +6,20 @@
 
 typedef struct Copier {
     Model *model;
-    Node *node;         // that gives way, in inlining
-    const Graph *graph; // that takes its place
+    Node *node;         // in inlining, the node that is replaced; else NULL
+    const Graph *graph; // in inlining, the graph that replaces it; else NULL
     const Name *prefix; // for a function's names; NULL where names are kept
     Map *copies;        // of values; one that has none lies outside, and stands for itself
     const Node *call;   // NULL unless the nodes at hand are a function's, with references to resolve
-    Graph *target;      // where they go
-    bool is_outlined;   // the nodes are a part of the graph that they come from or return to, and are to stay the same
+    Graph *target;      // the graph that gets the copies
+    bool is_outlined;   // the nodes move into an outlined part or back out of one, and so keep their names
 } Copier;
 
+// Where the copy of a value is noted.
 Value **copy_slot(const Copier *copier, const Value *value);
 
-// NULL for an argument that is left out, which has the call in its slot.
+// The copy of a value, or itself if it lies outside. NULL for an argument that the call leaves out, which is noted by
+// putting the call in its slot.
 Value *copy_of(const Copier *copier, Value *value);
 
 // Its outputs must have copies.

@@ -6,10 +6,10 @@
 
 typedef struct Excerpt {
     const Graph *graph;
-    VECTOR(Value *) inputs;       // its own, then what it reads from outer graphs
-    VECTOR(Value *) constants;    // but for these
+    VECTOR(Value *) inputs;       // its own, then the values of outer graphs that it reads, except constants
+    VECTOR(Value *) constants;    // of outer graphs, that it reads
     VECTOR(Function *) functions; // that it calls, however indirectly
-    VECTOR(Graph *) graphs;       // itself, the bodies of those, and all within them
+    VECTOR(Graph *) graphs;       // itself, the bodies of those functions, and all their subgraphs
     const char *obstacle;         // why it cannot stand alone, or NULL
 } Excerpt;
 

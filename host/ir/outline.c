@@ -51,14 +51,34 @@ bool outline_made(const Graph *body)
     return false;
 }
 
-static Graph *new_function(const Graph *graph, Name *domain, Name *wanted)
+static void **operator_slot(Map *operators, const Name *domain, const Name *op_type)
+{
+    const void *key[] = {domain, op_type};
+    return map_slot(operators, (const void *)key, sizeof key);
+}
+
+static void note_operators(Map *operators, const Model *model)
+{
+    FOR_EACH_GRAPH (graph, model)
+        FOR_EACH_NODE (node, graph)
+            if (!node->in_default_domain)
+                *operator_slot(operators, node->domain, node->op_type) = node;
+}
+
+// A function with the name of an operator that the model uses would turn those nodes into its calls.
+static Function *function_if_free(Model *model, Map *operators, Name *domain, Name *name)
+{
+    return *operator_slot(operators, domain, name) ? NULL : function_new(model, domain, name, NULL);
+}
+
+static Graph *new_function(const Graph *graph, Map *operators, Name *domain, Name *wanted)
 {
     Model *model = graph->model;
-    Function *function = function_new(model, domain, wanted, NULL);
+    Function *function = function_if_free(model, operators, domain, wanted);
     for (Text name = {0}; !function; text_free(&name)) {
         text_append(&name, wanted->text, wanted->size);
         text_format(&name, "_%u", (unsigned)++wanted->derived);
-        function = function_new(model, domain, name_intern(model, name.data, name.size), NULL);
+        function = function_if_free(model, operators, domain, name_intern(model, name.data, name.size));
     }
     const Opsets *imports = graph_opsets(graph);
     for (size_t index = 0; index < imports->count; index++)
@@ -175,11 +195,13 @@ static Node *replace_part(const Outliner *outliner, Name *domain, Name *op_type)
     return node;
 }
 
-Node *outline_part(Part part, Name *domain, Name *op_type, Name *attribute)
+Node *outline_part(Part part, Name *domain, Name *op_type, Name *attribute, Map *operators)
 {
     Graph *graph = part.nodes[0]->graph;
     Model *model = graph->model;
-    Graph *body = attribute ? graph_new(graph) : new_function(graph, domain, op_type);
+    if (!operators->table.count)
+        note_operators(operators, model);
+    Graph *body = attribute ? graph_new(graph) : new_function(graph, operators, domain, op_type);
     Map copies = {0};
     Outliner outliner = {.copier = {.model = model, .copies = &copies, .target = body, .is_outlined = true},
                          .part = part,
@@ -187,6 +209,7 @@ Node *outline_part(Part part, Name *domain, Name *op_type, Name *attribute)
                          .member = model_new_visit(model)};
     fill_body(&outliner);
     Node *node = replace_part(&outliner, domain, attribute ? op_type : body->name);
+    *operator_slot(operators, domain, node->op_type) = node;
     if (attribute) {
         body->name = node->name;
         Graph *const *graphs = arena_copy(&model->arena, (const void *)&body, sizeof(Graph *));

@@ -1,12 +1,12 @@
-// A few bytes of a tensor may stand for much of a weight, as those of a scan or a reduction do. A pass waits for them,
-// so they are cut into parts that every core makes.
+// Reading a small tensor on every core. The result of a reduction is a few bytes, but making it scans a whole weight
+// while the pass waits, so the bytes are cut into parts that several threads make.
 #include "ir/tensor_read.h"
 
 #include "support/threads.h"
 
 enum {
-    LEAST_SHRINKING = 1024,
-    PART = 4 << 20, // bytes of the weight
+    LEAST_SHRINKING = 1024, // how many times larger than the tensor the weight must be
+    PART = 4 << 20,         // bytes of the weight behind one part
     FEWEST_PARTS = 4,
 };
 

@@ -24,7 +24,7 @@ static bool check_part(oh_pass *pass, const char *function, Part part)
     return session_ok(pass);
 }
 
-// A runtime wants the element types. Shapes would go stale.
+// A subgraph's inputs declare their element types, which runtimes need, but no shapes, which later passes may change.
 static void declare_inputs(Shapes *shapes, const Node *node, const Graph *body)
 {
     for (size_t index = 0; index < node->input_count; index++) {
@@ -49,11 +49,16 @@ static oh_node api_outline(oh_pass *pass, int32_t count, const oh_node *nodes, c
         !REQUIRE(pass, graph_opset(part.nodes[0]->graph, domain),
                  "the domain '%s' is not imported; call oh_set_opset() first", domain_text))
         return NULL;
+    Name *name = name_of(model, op_type);
+    Function **namesake = attribute ? model_function_slot(model, domain, name, NULL, false) : NULL;
+    if (!REQUIRE(pass, !namesake || (*namesake)->body->object.erased,
+                 "the model has a function '%s', which the node would call; choose another operator", op_type))
+        return NULL;
     if (attribute && outline_depth(part) > LIMIT_GRAPH_DEPTH) {
         error_set(session->error, STATUS_MODEL, "subgraphs would nest more than %d deep", LIMIT_GRAPH_DEPTH);
         return NULL;
     }
-    Node *node = outline_part(part, domain, name_of(model, op_type), attribute ? name_of(model, attribute) : NULL);
+    Node *node = outline_part(part, domain, name, attribute ? name_of(model, attribute) : NULL, &session->operators);
     FOR_EACH_SUBGRAPH (body, node)
         declare_inputs(session->shapes, node, body);
     return (oh_node)node;
@@ -101,6 +106,8 @@ static oh_tensor api_encode_graph(oh_pass *pass, oh_graph handle, oh_bytes *byte
 {
     Session *session = session_of(pass);
     Graph *graph = AS_GRAPH(pass, handle);
+    if (bytes)
+        *bytes = (oh_bytes){0};
     if (!graph || !REQUIRE(pass, session->run, "a shape rule cannot encode a graph") ||
         !REQUIRE(pass, !object_function(&graph->object), "a function has no types of its own, and cannot be a model"))
         return NULL;
@@ -127,6 +134,8 @@ static const char *api_append_side_file(oh_pass *pass, const char *suffix, oh_te
 {
     Model *model = session_of(pass)->model;
     const Tensor *tensor = AS_TENSOR(pass, handle);
+    if (offset)
+        *offset = 0;
     if (!tensor || !ALLOWS(pass, OH_REWRITES_NODES) ||
         !REQUIRE(pass, suffix && *suffix && !strchr(suffix, '/'), "it needs a suffix with no '/'") ||
         !REQUIRE(pass, tensor_is_readable(tensor) && tensor->type->element != ELEMENT_STRING,

@@ -220,6 +220,8 @@ static void api_infer_output(oh_pass *pass, int32_t index, oh_type handle)
 
 static oh_node api_broken_node(oh_pass *pass, const char **why)
 {
+    if (why)
+        *why = "";
     if (!ALLOWS(pass, OH_REWRITES_NODES) || !REQUIRE(pass, why, "there is no place for the reason"))
         return NULL;
     Text text = {0};

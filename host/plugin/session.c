@@ -17,6 +17,7 @@ const oh_api *session_api(void)
         api_add_graph(&api);
         api_add_inlining(&api);
         api_add_interface(&api);
+        api_add_messages(&api);
         api_add_metadata(&api);
         api_add_parts(&api);
         api_add_run(&api);
@@ -34,6 +35,7 @@ void session_free(Session *session)
     map_free(&session->input_facts);
     map_free(&session->tallies);
     map_free(&session->formats);
+    map_free(&session->operators);
     readings_free(&session->readings);
     text_free(&session->problems);
     arena_free(&session->scratch);

@@ -21,6 +21,7 @@ typedef struct Session {
     Map memory, tallies;
     Map formats;     // by the text that each stands for
     Map input_facts; // by value, for a shape rule's wide node
+    Map operators;   // for outline_part()
     Readings readings;
     Text problems;
     size_t problem_count, problems_unlisted;
@@ -38,6 +39,7 @@ void api_add_edits(oh_api *api);
 void api_add_graph(oh_api *api);
 void api_add_inlining(oh_api *api);
 void api_add_interface(oh_api *api);
+void api_add_messages(oh_api *api);
 void api_add_metadata(oh_api *api);
 void api_add_parts(oh_api *api);
 void api_add_run(oh_api *api);

@@ -17,7 +17,7 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
 
 # The headers in the order of reading. Any other follows under its own name, except these, which declare no interface.
-INTERNAL = {"helpers.h", "transpose_kernels.h"}
+INTERNAL = {"helpers.h", "helpers/stages.h", "transpose_kernels.h"}
 TITLES = {
     "plugin.h": "A plugin",
     "run.h": "A run",

@@ -413,3 +413,22 @@ def test_part_of_a_function_gets_the_attributes_of_its_caller(excerpt):
     assert [node.op_type for node in after.functions[0].node] == ["Call"]
     feeds = {"x": weight(3, 4), "c": np.array(True)}
     np.testing.assert_array_equal(evaluate(after, feeds)["y"], evaluate(before, feeds)["y"])
+
+
+def test_new_function_leaves_nodes_of_its_name_alone(excerpt):
+    text = """<ir_version: 8, opset_import: ["": 13, "test": 1]>
+    g (float[2] x, bool c) => (float[2] y) {
+        t = test.Call(x)
+        y = If (c) <then_branch = yes () => (float[2] p) { p = Abs(t) },
+                    else_branch = no () => (float[2] q) { q = Neg(t) }>
+    }"""
+    after = excerpt(text, graph="yes").succeeded()
+    assert [function.name for function in after.functions] == ["Call_1"]
+    assert op_counts(after) == {"Call": 1, "Call_1": 1, "If": 1, "Abs": 1, "Neg": 1}
+
+
+@pytest.mark.parametrize("params", [{}, {"attribute": "body"}])
+def test_part_keeps_node_names_that_another_branch_has_too(excerpt, params):
+    before = parse(BRANCHES.replace("s = Softmax", "[same] s = Softmax"))
+    after = excerpt(before, graph="yes", **params).succeeded()
+    assert [node.name for node in all_nodes(after) if node.op_type == "Softmax"] == ["same", "same"]

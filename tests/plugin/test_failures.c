@@ -206,6 +206,8 @@ static void in_node_edits(oh_pass *pass, Scene s)
     MISTAKE("oh_outline: the domain 'acme' is not", oh_outline(pass, 1, &s.add, "acme", "Part", NULL));
     MISTAKE("node 1 is listed twice", oh_outline(pass, 2, (oh_node[]){s.add, s.add}, "local", "Part", NULL));
     MISTAKE("or is of another graph", oh_outline(pass, 2, (oh_node[]){s.add, s.leaky}, "local", "Part", NULL));
+    MISTAKE("which the node would call", oh_outline(pass, 1, &s.add, "local", oh_name(pass, s.function), "body"));
+    MISTAKE("oh_find_parts: `takes` or `parts` is NULL", oh_find_parts(pass, s.graph, NULL, NULL, NULL));
     MISTAKE("oh_infer_subgraph: only a shape rule", oh_infer_subgraph(pass, s.branch));
     MISTAKE("oh_encode_graph: a function has no types", oh_encode_graph(pass, s.function, NULL));
     MISTAKE("oh_encode_graph: the graph reads a value that nothing", oh_erase(pass, s.add),

@@ -11,7 +11,7 @@ static void release_mapping(void *mapping)
     mapping_close(mapping);
 }
 
-// These never leave the stream's buffer. A model may have more small parts than a process can have mappings.
+// For an excerpt that fits the stream's buffer: a model may have more small parts than a process can have mappings.
 static Tensor *encode_in_memory(Writer *writer, const Type *type)
 {
     Stream stream = {.descriptor = -1, .label = "memory", .error = writer->error};

@@ -16,17 +16,18 @@
 // constants from the outer graph, so those are no inputs. ONNX lets no name hide an outer one, so the subgraph's inputs
 // and outputs get a number when the pass ends. Give the operator a shape rule that calls oh_infer_subgraph().
 //
-// With NULL the node calls a new function, which is named `op_type`, with a number if that is taken. Choose a domain
-// that has no shape rules, or the call is taken for an operator that a runtime may have.
+// With NULL the node calls a new function, which is named `op_type`, with a number if a function or an operator in
+// the model has that name. A runtime that has an operator of that name runs it in place of the function, so choose a
+// domain that has no operators and no shape rules.
 //
-// O(size of the part and its uses). Outline the parts of a graph from the last to the first: otherwise the host may
-// have to reorder all that follows a part each time.
+// O(size of the part and its uses), and a run's first call walks the model. Outline the parts of a graph from the last
+// to the first: otherwise the host may have to reorder all that follows a part each time.
 // Level: 2.
 // Needs: OH_REWRITES_NODES.
 // Memory: the host copies the list. The handle lasts as long as the model.
 // Fails: on a bad handle, a missing name, no nodes, one listed twice, or nodes of two graphs; if the domain is the
-// default one or is not imported; past the host's limit on nesting (exit 1). If a path leaves the part and returns to
-// it, the host refuses the cycle when the pass ends.
+// default one or is not imported; if a node with a subgraph would have a function's name; past the host's limit on
+// nesting (exit 1). If a path leaves the part and returns to it, the host refuses the cycle when the pass ends.
 static inline oh_node oh_outline(oh_pass *pass, int32_t count, const oh_node *nodes, const char *domain,
                                  const char *op_type, const char *attribute)
 {
@@ -61,7 +62,8 @@ static inline oh_tensor oh_encode_graph(oh_pass *pass, oh_graph graph, oh_bytes 
 // output's, without its folder, followed by `suffix`. `offset`, unless it is NULL, gets where they start. All passes
 // and runs of a job append to the same file. The host writes it together with the model, and only then runs a producer.
 // The job fails (exit 1) if the model is written to anything but a regular file. With no output, the name starts with
-// "OUTPUT".
+// "OUTPUT". A file of that name is replaced, so if the model has nodes from an earlier job, choose another suffix than
+// theirs: it may be rewritten in place.
 // Level: 2.
 // Needs: OH_REWRITES_NODES.
 // Memory: the host owns the string, which lasts until the callback returns.

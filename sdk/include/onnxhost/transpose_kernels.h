@@ -1,4 +1,5 @@
-// Transposing bytes in memory; <onnxhost/transpose.h> builds on it.
+// Transposing bytes in memory, for <onnxhost/transpose.h>. Nothing here is part of the interface, and any release may
+// change it.
 //
 // A matrix is cut into tiles that fit the first-level cache. Rows that lie a power of two apart compete for one set of
 // that cache, so a tile's rows are first copied side by side into a buffer. From there each row of the result is
