@@ -311,5 +311,7 @@ CASES = {
     ),
     "Functions to float16": Case(many_functions, "--passes convert_precision"),
     "Layers to 4 bits": Case(in_graph(layers), "--passes quantize_weights"),
+    "Many subgraphs made straight": Case(in_graph(many_subgraphs), "--passes lower_control_flow"),
+    "A chain for qnn_int8": Case(in_graph(chain), "--pipeline qnn_int8"),
     "A chain for qnn": Case(in_graph(chain), "--pipeline qnn"),
 }

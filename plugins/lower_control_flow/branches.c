@@ -23,14 +23,28 @@ static bool has_indices_in_range(oh_pass *pass, oh_node gather)
     return true;
 }
 
+static bool is_absent_or_static(oh_pass *pass, oh_value value)
+{
+    return !value || oh_is_static(pass, oh_type_of(pass, value));
+}
+
+// A static result is not enough: a MatMul has one whatever its inner size.
+static bool has_static_shapes(oh_pass *pass, oh_node node)
+{
+    for (int32_t index = 0; index < oh_input_count(pass, node); index++)
+        if (!is_absent_or_static(pass, oh_input(pass, node, index)))
+            return false;
+    for (int32_t index = 0; index < oh_output_count(pass, node); index++)
+        if (!is_absent_or_static(pass, oh_output(pass, node, index)))
+            return false;
+    return true;
+}
+
 // With static shapes, what is left to fail on is an index, a length, an integer divisor, or a string to parse.
 static bool cannot_fail(oh_pass *pass, oh_node node)
 {
     const char *op_type = oh_op_type(pass, node);
-    for (int32_t index = 0; index < oh_output_count(pass, node); index++)
-        if (oh_output(pass, node, index) && !oh_is_static(pass, oh_type_of(pass, oh_output(pass, node, index))))
-            return false;
-    if (oh_has_references(pass, node) || oh_element_of(pass, oh_input(pass, node, 0)) == OH_STRING)
+    if (!has_static_shapes(pass, node) || oh_has_references(pass, node) || oh_element_of(pass, oh_input(pass, node, 0)) == OH_STRING)
         return false;
     if (strcmp(op_type, "Gather") == 0)
         return has_indices_in_range(pass, node);

@@ -156,7 +156,8 @@ static bool never_stops_early(oh_pass *pass, oh_graph body)
     oh_value condition = oh_graph_output(pass, body, 0);
     while (oh_is_op(pass, oh_producer(pass, condition), "Identity"))
         condition = oh_input(pass, oh_producer(pass, condition), 0);
-    return condition == oh_graph_input(pass, body, 1) || oh_same_dim(oh_known_element(pass, condition, 0), oh_number(1));
+    return condition == oh_graph_input(pass, body, 1) ||
+           oh_same_dim(oh_known_element(pass, condition, 0), oh_number(1));
 }
 
 // The turn's number or its condition, which a body may take as a list of one.

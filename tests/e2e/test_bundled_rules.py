@@ -4,8 +4,8 @@ A mutant is one rule with one mistake. It must be refuted, be refused by the hos
 surviving_mutants.txt with a reason. `pytest -s` prints the counts.
 
 All the mutants take some minutes, so only those that drop a condition and a fixed third of the others run, unless
-ONNXHOST_ALL_MUTANTS is set. Only then do the targets' cures get the whole search, too. They have no mutants, since their
-conditions say where a compiler fails; nor have the spellings, whose left sides are single nodes.
+ONNXHOST_ALL_MUTANTS is set. Only then do the targets' cures get the whole search, too. They have no mutants, since
+their conditions say where a compiler fails; nor have the spellings, whose left sides are single nodes.
 """
 
 import functools
