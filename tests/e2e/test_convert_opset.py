@@ -180,3 +180,17 @@ def test_a_mask_of_one_key_is_still_broadcast(host):
     for keys in (1, 3):
         got = evaluate(after, {"x": weight(1, 2, 3, 4), "m": np.ones((3, keys), np.float32)})["y"]
         np.testing.assert_allclose(got, want, 1e-4)
+
+
+def test_a_negative_ir_version_is_no_fault_of_the_pass(host):
+    before = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }", 12)
+    before.ir_version = -1
+    assert op_counts(converted(host, before, 7)) == {"Relu": 1}
+
+
+def test_an_opset_far_past_the_newest_is_refused(host):
+    """Were the opsets between counted for each custom operator, the host would run into the harness's timeout."""
+    nodes = " ".join(f"a{index} = acme.Op{index}(x)" for index in range(50))
+    before = parse(f"g (float[2] x) => (float[2] y) {{ {nodes} y = Relu(x) }}", 2**62)
+    before.opset_import.add(domain="acme", version=1)
+    convert(host, before, 7).failed(1, "only opsets from 7 to")

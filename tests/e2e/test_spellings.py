@@ -325,3 +325,34 @@ def test_quantization_by_slice_and_by_block(host, dynamic):
         nodes.append(node("QuantizeLinear", x, Fixed(scale, np.float32), zero, **attributes))
         nodes.append(node("DequantizeLinear", np.int64(x).astype(dtype), Fixed(scale, np.float32), zero, **attributes))
     check(host, nodes, (21, 19, 11), dynamic)
+
+
+INDEX = np.int64(1)
+WELL_FORMED = [
+    node("AffineGrid", weight(2, 2, 3), np.int64([2, 1, 4, 5])),
+    attention((2, 2), False, weight(3, 5), None, None, np.int64([2, 5])),
+    node("CenterCropPad", weight(2, 2), np.int64([1, 1])),
+    node("DequantizeLinear", np.int16([[1, 2]]), weight(2), np.int16([1, 2])),
+    node("QuantizeLinear", weight(2, 2), weight(2, 1), np.int16([[1], [2]]), block_size=2),
+    node("Gemm", weight(2, 2, 2), weight(2, 2), weight(2)),
+    node("GridSample", weight(2, 2, 2, 2), weight(2, 2, 2, 2)),
+    node("HammingWindow", INDEX),
+    node("LayerNormalization", weight(2, 2), weight(2), weight(2)),
+    node("GroupNormalization", weight(2, 2, 2), weight(2), weight(2), num_groups=2),
+    node("NegativeLogLikelihoodLoss", weight(2, 2), np.int64([0, 1]), weight(2), reduction="none"),
+    node("RotaryEmbedding", weight(2, 2, 2, 4), weight(2, 2), weight(2, 2), np.int64([[0, 1], [0, 1]])),
+    node("STFT", weight(2, 8, 1), INDEX, weight(2), INDEX),
+    node("TensorScatter", weight(2, 2, 2), weight(2, 2, 2), np.int64([0, 0])),
+    node("Trilu", weight(2, 2), INDEX),
+]
+
+
+@pytest.mark.parametrize("case", WELL_FORMED, ids=lambda case: case[0])
+def test_an_input_of_a_wrong_rank_is_no_fault_of_the_pass(host, case):
+    op_type, inputs, outputs, attributes = case
+    for index, rank in itertools.product(range(len(inputs)), [0, 2, 5]):
+        if inputs[index] is not None:
+            wrong = [*inputs[:index], np.ones([2] * rank, inputs[index].dtype), *inputs[index + 1 :]]
+            before, _ = model_of([(op_type, wrong, outputs, attributes)], 29, True)
+            outcome = convert(host, before, 11)
+            assert outcome.code in (0, 1), f"input {index} of rank {rank}: {outcome.stderr}"

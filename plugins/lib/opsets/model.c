@@ -372,7 +372,7 @@ bool opsets_convert(Conversion *conversion)
     walk->to = conversion->to;
     walk->newest = schema_newest_opset("");
     int32_t from = oh_opset(pass, oh_main_graph(pass), "");
-    int64_t ir_version = oh_ir_version(pass);
+    int64_t ir_version = oh_ir_version(pass) < 0 ? 0 : oh_ir_version(pass);
 
     OH_FOR_EACH_GRAPH (pass, graph)
         survey_graph(walk, graph);

@@ -30,7 +30,8 @@ static const Change *row_from_before(const char *op_type, int32_t from, int32_t 
 static const Change *row_of_guest(const char *domain, const char *op_type, int32_t from, int32_t to)
 {
     const Change *row = NULL;
-    for (int32_t version = from < to ? to : from; version > (from < to ? from : to) && !row; version--)
+    int32_t low = from < to ? from : to, high = from < to ? to : from, newest = schema_newest_opset("");
+    for (int32_t version = high < newest ? high : newest; version > low && !row; version--)
         row = change_find(domain, op_type, version);
     return row;
 }

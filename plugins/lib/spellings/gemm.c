@@ -26,6 +26,8 @@ bool spell_gemm(Writer *writer)
         return cannot_spell(writer, "it scales integers");
     if (given_int(writer, "transA", 0) && rank < 0)
         return cannot_spell(writer, "the rank of its 'A' is not known");
+    if (rank >= 0 && oh_rank_of(pass, c) > rank)
+        return cannot_spell(writer, "its 'C' has more axes than its result");
     // A float16 product may be finite only once it is scaled.
     int32_t wide = alpha == 1 && beta == 1 ? element : widened(element);
     a = given_int(writer, "transA", 0) && rank > 1 ? with_last_axes_swapped(writer, a, rank) : a;

@@ -19,9 +19,11 @@ static bool find_spread(Writer *writer, Spread *spread)
     int64_t axis = given_int(writer, "axis", 1), block = given_int(writer, "block_size", 0);
     if (oh_type_element(pass, scale) != OH_INT32 && !element_is_floating(oh_type_element(pass, scale)))
         return cannot_spell(writer, "its scale is not known to be of an ordinary type");
+    if (oh_rank_of(pass, given(writer, 2)) > (scale_rank > 1 ? scale_rank : 1))
+        return cannot_spell(writer, "its zero point has more axes than its scale");
     if (!block && (scale_rank == 0 || (scale_rank == 1 && oh_same_dim(oh_type_dim(pass, scale, 0), oh_number(1)))))
         return true;
-    if (axis < -rank || axis >= rank || block < 0 || (!block && scale_rank != 1))
+    if (axis < -rank || axis >= rank || block < 0 || (block ? scale_rank > rank : scale_rank != 1))
         return cannot_spell(writer, "its scale is not known to lie along an axis of its input");
     spread->axis = (int32_t)(axis < 0 ? axis + rank : axis);
     if (block) {

@@ -9,31 +9,32 @@
 static const struct {
     const char *op_type;
     Spelling *spell;
-    int32_t typed; // the input whose element type it needs
+    int32_t typed;     // the input whose element type it needs
+    const char *ranks; // a word for each of the first inputs: the ranks that it may have, or * for any
 } spellings[] = {
-    {"AffineGrid", spell_affine_grid, 0},
-    {"Attention", spell_attention, 0},
-    {"BlackmanWindow", spell_window, 0},
-    {"CastLike", spell_cast_like, 1},
-    {"CenterCropPad", spell_center_crop_pad, 0},
-    {"DequantizeLinear", spell_dequantize, 0},
-    {"Einsum", spell_einsum, 0},
-    {"Expm1", spell_expm1, 0},
-    {"GeGLU", spell_geglu, 0},
-    {"Gemm", spell_gemm, 0},
-    {"GridSample", spell_grid_sample, 0},
-    {"HammingWindow", spell_window, 0},
-    {"HannWindow", spell_window, 0},
-    {"LayerNormalization", spell_norm_statistics, 0},
-    {"Log1p", spell_log1p, 0},
-    {"MeanVarianceNormalization", spell_mean_variance, 0},
-    {"NegativeLogLikelihoodLoss", spell_loss, 0},
-    {"QuantizeLinear", spell_quantize, 0},
-    {"Range", spell_range, 0},
-    {"RotaryEmbedding", spell_rotary_embedding, 0},
-    {"STFT", spell_stft, 0},
-    {"SoftmaxCrossEntropyLoss", spell_loss, 0},
-    {"TensorScatter", spell_tensor_scatter, 0},
+    {"AffineGrid", spell_affine_grid, 0, "3 1"},
+    {"Attention", spell_attention, 0, "34 34 34 01234 4 4 1"},
+    {"BlackmanWindow", spell_window, 0, "01"},
+    {"CastLike", spell_cast_like, 1, ""},
+    {"CenterCropPad", spell_center_crop_pad, 0, "* 1"},
+    {"DequantizeLinear", spell_dequantize, 0, ""},
+    {"Einsum", spell_einsum, 0, ""},
+    {"Expm1", spell_expm1, 0, ""},
+    {"GeGLU", spell_geglu, 0, ""},
+    {"Gemm", spell_gemm, 0, "* 2"},
+    {"GridSample", spell_grid_sample, 0, ""},
+    {"HammingWindow", spell_window, 0, "01"},
+    {"HannWindow", spell_window, 0, "01"},
+    {"LayerNormalization", spell_norm_statistics, 0, ""},
+    {"Log1p", spell_log1p, 0, ""},
+    {"MeanVarianceNormalization", spell_mean_variance, 0, ""},
+    {"NegativeLogLikelihoodLoss", spell_loss, 0, "* * 1"},
+    {"QuantizeLinear", spell_quantize, 0, ""},
+    {"Range", spell_range, 0, "01 01 01"},
+    {"RotaryEmbedding", spell_rotary_embedding, 0, "34 23 23 2"},
+    {"STFT", spell_stft, 0, "23 01 1 01"},
+    {"SoftmaxCrossEntropyLoss", spell_loss, 0, "* * 1"},
+    {"TensorScatter", spell_tensor_scatter, 0, "* * 1"},
 };
 
 typedef struct Rules {
@@ -80,6 +81,18 @@ static bool spell_by_rule(Writer *writer)
     return true;
 }
 
+static bool has_ranks(const Writer *writer, const char *ranks)
+{
+    for (int32_t index = 0; *ranks; index++) {
+        size_t length = strcspn(ranks, " ");
+        int32_t rank = oh_rank_of(writer->pass, given(writer, index));
+        if (rank >= 0 && *ranks != '*' && (rank > 9 || !memchr(ranks, '0' + rank, length)))
+            return false;
+        ranks += length + (ranks[length] == ' ');
+    }
+    return true;
+}
+
 static bool spell_in_c(Writer *writer)
 {
     oh_pass *pass = writer->pass;
@@ -92,6 +105,8 @@ static bool spell_in_c(Writer *writer)
             return cannot_spell(writer, oh_function_of(pass, oh_graph_of(pass, writer->node))
                                             ? "no element type is known in a function"
                                             : "its element type is not known");
+        if (!has_ranks(writer, spellings[row].ranks))
+            return cannot_spell(writer, "an input has a rank that the operator does not allow");
         return spellings[row].spell(writer);
     }
     return false;
