@@ -120,7 +120,8 @@ static void avoid_crash(const Plan *plan, oh_node product)
     }
 }
 
-// Whether a reader of a mask gives the same result if that is clamped. An Equal must have both of its sides clamped.
+// Whether a reader of a mask gives the same result if that is clamped. One that is kept gets the mask as it was:
+// an Equal compares it with an unclamped number, and a Softmax shows its size in a row that is masked throughout.
 static bool is_blind_to_mask(const Plan *plan, const Reading *reading)
 {
     oh_pass *pass = plan->pass;
@@ -129,11 +130,11 @@ static bool is_blind_to_mask(const Plan *plan, const Reading *reading)
         return oh_graph_of(pass, reading->flow->value) != oh_main_graph(pass);
     if (!site_of(plan, node) || !node_schema(pass, node) || reading->takes_any)
         return true;
-    if (oh_is_op(pass, node, "Equal"))
-        return site_of(plan, node)->choice != CHOICE_KEPT;
+    if (site_of(plan, node)->choice == CHOICE_KEPT)
+        return false;
     if (oh_is_op(pass, node, "Mul"))
         return !factor_spoils_mask(plan, flow_of(plan, oh_input(pass, node, !reading->index)));
-    return node_is_in(pass, node, MASKING "Softmax LogSoftmax Attention ");
+    return node_is_in(pass, node, MASKING "Softmax LogSoftmax Attention Equal ");
 }
 
 // The second round of marks follows the masks that a trace has kept from being clamped.

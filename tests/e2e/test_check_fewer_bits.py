@@ -172,3 +172,24 @@ def test_an_interface_that_is_edited_after_the_conversion_has_the_new_type(check
     text = "g (float[4,8] x, float offset) => (float[4,8] y) { s = Add(x, offset)  a = Tanh(s)  y = Mul(a, x) }"
     code, printed = check(text, f"--passes=convert_precision,{later}", *(f"--set={each}" for each in settings))
     assert code == 0, printed
+
+
+def test_a_row_that_is_masked_throughout_is_told_how_to_stay_the_same(check):
+    np.savez("given.npz", x=weight(2, 8) * 100, hidden=np.float32([[0], [1]]))
+    text = """g (float[2,8] x, float[2,1] hidden) => (float[2,8] y) <float lowest = {-3.4e38}> {
+        mask = Mul(hidden, lowest)  scores = Add(x, mask)  y = Softmax(scores) }"""
+    flags = ["--passes=convert_precision", "--inputs=given.npz"]
+    code, printed = check(text, *flags)
+    assert code == Verdict.DIFFERENT, printed
+    code, printed = check(text, *flags, *shlex.split(re.search("the difference goes with (.*)", printed)[1]))
+    assert code == 0, printed
+
+
+@pytest.mark.parametrize("cube", ["c = Pow(x, three)", "s = Mul(x, x)  c = Mul(s, x)"])
+@pytest.mark.parametrize(("other", "code"), [("x", 0), ("c", Verdict.DIFFERENT)])
+def test_a_cube_that_only_the_tanh_of_a_gelu_sees_may_overflow(check, cube, other, code):
+    np.savez("given.npz", x=np.float32([-50, 0.5, 50]))
+    text = f"""g (float[3] x) => (float[3] y) <float three = {{3}}, float k = {{0.044715}}> {{
+        {cube}  m = Mul(c, k)  a = Add(x, m)  t = Tanh(a)  g = Sigmoid({other})  y = Mul(t, g) }}"""
+    found, printed = check(text, "--passes=convert_precision", "--inputs=given.npz")
+    assert found == code, printed

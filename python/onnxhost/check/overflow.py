@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 from dataclasses import dataclass
 
 from onnxhost.check.backend import Backend
@@ -22,7 +23,7 @@ CLAMPED_MASK = 49152  # by convert_precision; other converters clamp to the larg
 class Overflow:
     tensor: Narrow
     peak: float
-    is_of_a_mask: bool  # it comes from a constant that is meant to be as large as can be, and may do no harm
+    may_be_harmless: bool
 
     def __str__(self) -> str:
         maker, size = self.tensor.maker, f"reaches {self.peak:.3g}, and the largest float16 is {LARGEST}"
@@ -34,18 +35,44 @@ class Overflow:
         return f"the first tensor that overflows is '{self.tensor.name}': it {size}"
 
 
-def overflows(model: Model, backend: Backend, feed_sets: list[Values]) -> list[Overflow]:
-    """In the model's order. Raises CannotRunError."""
-    found, masks = [], set[Narrow]()
-    for tensor, peak in peaks(model, backend, feed_sets).items():
-        operator = tensor.maker.operator if tensor.maker else ""
+def _operator(tensor: Narrow) -> str:
+    return tensor.maker.operator if tensor.maker else ""
+
+
+def _masks(sizes: dict[Narrow, float]) -> set[Narrow]:
+    """The constants that are meant to be as large as can be, and what stays large behind them."""
+    masks = set[Narrow]()
+    for tensor, peak in sizes.items():
+        operator = _operator(tensor)
         is_source = tensor.is_constant or operator == "ConstantOfShape" or (operator == "Cast" and peak >= FLOAT_MASK)
         is_as_large = peak >= LARGEST or peak == CLAMPED_MASK
         if (is_source and is_as_large) or (peak >= -NARROW_MASK and masks.intersection(tensor.operands)):
             masks.add(tensor)
-        if peak >= ROUNDS_TO_INFINITY:
-            found.append(Overflow(tensor, peak, tensor in masks))
-    return found
+    return masks
+
+
+def _gelu_terms(sizes: dict[Narrow, float]) -> set[Narrow]:
+    """A power and the polynomial that it is part of, if only a Tanh sees them: it gives 1 for infinity too."""
+    readings = Counter[Narrow]()  # by a Tanh, or on the way to nothing else
+    unseen = set()
+    for tensor in reversed(sizes):
+        if _operator(tensor) in ("Pow", "Mul", "Add") and 0 < readings[tensor] == len(tensor.readers):
+            unseen.add(tensor)
+        if tensor in unseen or _operator(tensor) == "Tanh":
+            readings.update(tensor.operands)
+    terms = set[Narrow]()
+    for tensor in filter(unseen.__contains__, sizes):
+        is_product = _operator(tensor) == "Mul" and sum(not each.is_constant for each in tensor.operands) == 2
+        if is_product or _operator(tensor) == "Pow" or terms.intersection(tensor.operands):
+            terms.add(tensor)
+    return terms
+
+
+def overflows(model: Model, backend: Backend, feed_sets: list[Values]) -> list[Overflow]:
+    """In the model's order. Raises CannotRunError."""
+    sizes = peaks(model, backend, feed_sets)
+    harmless = _masks(sizes) | _gelu_terms(sizes)
+    return [Overflow(tensor, peak, tensor in harmless) for tensor, peak in sizes.items() if peak >= ROUNDS_TO_INFINITY]
 
 
 def _glob(name: str) -> str:

@@ -116,7 +116,17 @@ class Pipeline(Subject):
     def blame(self, is_wrong: Test) -> str:
         """What comes before the first loss of bits has been checked by then."""
         first = next((number for number, run in enumerate(self._runs) if loss_of_run(run)), 0)
-        return self._blame(range(first + 1, self._last + 1), is_wrong)
+        return self._blame(range(first + 1, self._last + 1), is_wrong) + self._without_clamped_masks(is_wrong)
+
+    def _without_clamped_masks(self, is_wrong: Test) -> str:
+        """Words on a setting that leaves attention masks as they are, if the difference goes with it."""
+        for run in self._runs:
+            if run["pass"] == "convert_precision" and run["results"]["clamped"]:
+                setting = keep_setting(run["id"] or run["pass"], [*run["params"]["keep"], "Softmax"])
+                if not is_wrong(self._stage(self._last, "step", [f"--set={setting}"])):
+                    cause = "a row that is masked throughout, as padding is, may change with a clamped mask"
+                    return f"; {cause}; the difference goes with {as_flag(setting)}"
+        return ""
 
     def exact_stretches(self) -> Iterator[Stretch]:
         for is_lossy, group in itertools.groupby(

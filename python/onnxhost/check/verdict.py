@@ -125,9 +125,9 @@ class Narrowed:
         return self._twins.judge_apart(model, self._when)
 
     def _overflows(self, model: Model, judgement: Judgement | None = None) -> list[Overflow]:
-        """A mask's count only if the outputs suffer."""
+        """Those that may be harmless count only if the outputs suffer."""
         found = overflows(model, self._cpu, [trial.feeds for trial in self._reference.trials])
-        others = [each for each in found if not each.is_of_a_mask]
+        others = [each for each in found if not each.may_be_harmless]
         return others or (found if found and (judgement or self._judge(model)).differs else [])
 
     def _is_right(self, model: Model) -> bool:
