@@ -86,7 +86,7 @@ static bool is_mask(const Plan *plan, oh_node reader, Flow *flow)
     return extent.least <= -1e9F && is_too_large(plan, extent.least) && !is_too_large(plan, extent.most);
 }
 
-// Such a bound binds no number of the target type, clamped or not.
+// Whether it is a bound of Clip, Min or Max that no number of the target type passes, so that clamping changes nothing.
 static bool is_idle_bound(const Plan *plan, oh_node reader, int32_t index, Flow *flow)
 {
     oh_pass *pass = plan->pass;

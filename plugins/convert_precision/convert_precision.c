@@ -25,6 +25,8 @@ static void run(oh_pass *pass)
         oh_warn(pass, NULL, "opset %d is newer than the operator table, so its nodes keep their types", opset);
     flows_find(&plan);
     sites_find(&plan);
+    if (oh_count(oh_param(pass, "keep")))
+        keep_what_is_asked(&plan, oh_param(pass, "keep"));
     if (plan.target != OH_FLOAT)
         hazards_find(&plan);
     choose_open_sites(&plan);

@@ -152,7 +152,8 @@ static uint32_t follow_norms(const Plan *plan, oh_node node, Operands operands, 
     return (is_power && !(operands.all & FIXED)) || hands_on ? POWER : 0;
 }
 
-// Two masks that are added would be infinite, and so would one that is made unclamped and then cast.
+// The sum of two masks would be infinite in 16 bits. So would an unclamped mask that a kept node makes, once it is
+// cast.
 static uint32_t follow_ranges(const Plan *plan, oh_node node, Operands operands, Site *site)
 {
     oh_pass *pass = plan->pass;

@@ -3,7 +3,8 @@
 // wherever the two ends of a flow differ.
 //
 //     flows.c      the values, with their element types, which inference leaves open inside functions
-//     sites.c      the sites, and those that ONNX or the user holds to their type
+//     sites.c      the sites, and those that ONNX holds to their type
+//     keep.c       the nodes that the user holds to theirs
 //     hazards.c    the sites that 16 bits would compute wrongly, with marks.c and constants.c
 //     choose.c     the sites that only move data, which take the type that needs fewer Casts
 //     remarks.c    what the user is told
@@ -17,7 +18,7 @@
 
 #include <stdbool.h>
 
-// Of two sites that are joined, the later choice holds.
+// Of two sites that are joined, the choice that is later in this list holds.
 typedef enum Choice {
     CHOICE_OPEN,
     CHOICE_CONVERTED,
@@ -52,9 +53,9 @@ typedef struct Site {
     Reason reason;
     const Flow *culprit;   // for REASON_CONSTANT
     Reading *first, *last; // what it reads
-    uint8_t traced;        // for hazards.c, as is the next
-    bool is_in_norm;
-    struct Tally *tally; // for choose.c
+    uint8_t traced;        // for hazards.c
+    bool is_in_norm;       // for marks.c
+    struct Tally *tally;   // for choose.c
 } Site;
 
 // One input of a node, or with no node a value's being the output of a graph.
@@ -117,10 +118,10 @@ void flows_find(Plan *plan);
 // NULL for NULL.
 Flow *flow_of(const Plan *plan, oh_value value);
 
-// It has no graphs for any other node.
+// For any other node the result has no graphs.
 Passage passage_of(oh_pass *pass, oh_node node);
 
-// Whether all that runs a subgraph or a function is nodes with a passage.
+// Whether a subgraph or a function is run only by nodes with a passage, so that its inputs and outputs may change type.
 bool graph_is_enclosed(oh_pass *pass, oh_graph graph);
 
 // Whether a node is one of the operators in a list that has a space before and after each.
@@ -139,11 +140,18 @@ void sites_find(Plan *plan);
 Site *site_root(Site *site);
 void site_join(Site *a, Site *b);
 
-// The first reason stays.
+// A site that is kept already keeps its reason.
 void site_keep(Site *site, Reason reason);
 
 // NULL for NULL, for a constant and for a node with a passage.
 Site *site_of(const Plan *plan, oh_node node);
+
+// Keeps a node at the user's wish, with all that is in its subgraphs or its function.
+void sites_keep_node(const Plan *plan, oh_node node);
+
+// keep.c
+
+void keep_what_is_asked(const Plan *plan, const oh_setting *list);
 
 // hazards.c
 

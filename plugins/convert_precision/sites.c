@@ -5,7 +5,6 @@
 
 #include "lib/annotations.h"
 #include "lib/calls.h"
-#include "lib/globs.h"
 #include "lib/nodes.h"
 
 static const uint64_t floating = 1 << OH_FLOAT | 1 << OH_FLOAT16 | 1 << OH_BFLOAT16;
@@ -166,7 +165,7 @@ static Reason judge_operator(const Plan *plan, oh_node node, const Schema *schem
     for (size_t index = 0; index < sizeof typing / sizeof *typing; index++)
         if (oh_get_attribute(pass, node, typing[index]).reference)
             return REASON_UNKNOWN_TYPE;
-    // A Constant comes here only if its tensor cannot be read. The first Cast names its type in words.
+    // A Constant comes here only if its tensor cannot be read. Before opset 6, Cast's `to` is a string.
     if (node_is_in(pass, node, " BitCast Constant ") || (schema->since < 6 && oh_is_op(pass, node, "Cast")))
         return REASON_OPSET;
     bool accumulates = node_is_in(pass, node, " ScatterND ScatterElements ") &&
@@ -224,8 +223,6 @@ static void add_interface(const Plan *plan, oh_graph graph)
         site_join(shown(plan, graph, index), new_site(plan, choice, REASON_INTERFACE));
 }
 
-static void keep_node(const Plan *plan, oh_node node);
-
 // A graph's tag says that this was done. The host limits how deep graphs and calls nest.
 static void keep_graph(const Plan *plan, oh_graph graph)
 {
@@ -238,10 +235,10 @@ static void keep_graph(const Plan *plan, oh_graph graph)
     for (int32_t index = 0; index < oh_graph_output_count(pass, graph); index++)
         site_keep(shown(plan, graph, index), REASON_ASKED);
     OH_FOR_EACH_NODE_IN (pass, graph, node, NULL)
-        keep_node(plan, node);
+        sites_keep_node(plan, node);
 }
 
-static void keep_node(const Plan *plan, oh_node node)
+void sites_keep_node(const Plan *plan, oh_node node)
 {
     if (site_of(plan, node))
         site_keep(site_of(plan, node), REASON_ASKED);
@@ -250,57 +247,12 @@ static void keep_node(const Plan *plan, oh_node node)
         keep_graph(plan, passage.graphs[at]);
 }
 
-static bool matches(Globs *globs, const char *name, size_t count, bool *is_used)
-{
-    size_t found = 0;
-    const size_t *positions = *name ? globs_match(globs, name, &found) : NULL;
-    for (size_t at = 0; at < found; at++)
-        is_used[positions[at] % count] = true;
-    return found > 0;
-}
-
-// A name from an exporter may have brackets, so each entry is tried as plain text too.
-static Globs *globs_of(oh_pass *pass, const oh_setting *list)
-{
-    size_t count = (size_t)list->count;
-    const char **texts = (const char **)oh_alloc(pass, 2 * count * sizeof *texts);
-    for (size_t index = 0; index < count; index++) {
-        oh_buffer plain = {0};
-        for (const char *at = texts[index] = list->items[index]->text; *at; at++) {
-            oh_append(pass, &plain, "\\", strchr("*?[\\", *at) != NULL);
-            oh_append(pass, &plain, at, 1);
-        }
-        texts[count + index] = oh_buffer_text(&plain);
-    }
-    return globs_new(pass, texts, 2 * count);
-}
-
-static void keep_what_is_asked(const Plan *plan, const oh_setting *list)
-{
-    oh_pass *pass = plan->pass;
-    size_t count = (size_t)list->count;
-    Globs *globs = globs_of(pass, list);
-    bool *is_used = oh_alloc(pass, count);
-    OH_FOR_EACH_NODE (pass, node, NULL) {
-        const char *domain = oh_domain(pass, node), *op_type = oh_op_type(pass, node);
-        bool is_asked = matches(globs, *domain ? oh_format(pass, "%s.%s", domain, op_type) : op_type, count, is_used);
-        is_asked |= matches(globs, oh_name(pass, node), count, is_used);
-        for (int32_t index = 0; index < oh_output_count(pass, node); index++)
-            if (oh_output(pass, node, index))
-                is_asked |= matches(globs, oh_name(pass, oh_output(pass, node, index)), count, is_used);
-        if (is_asked)
-            keep_node(plan, node);
-    }
-    for (size_t index = 0; index < count; index++)
-        if (!is_used[index] && !schema_first(list->items[index]->text))
-            oh_warn(pass, NULL, "keep: no operator, node or output of a node matches '%s'", list->items[index]->text);
-}
-
 // Holds a flow to its type where nothing can change that, and joins its sites where no Cast can stand between them.
 static void tie_flow(const Plan *plan, Flow *flow)
 {
     oh_pass *pass = plan->pass;
-    // For a constant this is what a Cast reads, which widening alone leaves the same.
+    // The site that makes a constant is what a Cast of it reads. That Cast must see the unrounded numbers, so the
+    // constant may only be widened there.
     bool is_stored = flow->constant ? plan->target != OH_FLOAT : oh_initializer(pass, flow->value) != NULL;
     if (!flow->element || is_stored || value_is_annotated(pass, flow->value))
         site_keep(&flow->made, REASON_INTERFACE);
@@ -327,6 +279,4 @@ void sites_find(Plan *plan)
         add_interface(plan, graph);
     for (Flow *flow = plan->first; flow; flow = flow->next)
         tie_flow(plan, flow);
-    if (oh_count(oh_param(pass, "keep")))
-        keep_what_is_asked(plan, oh_param(pass, "keep"));
 }

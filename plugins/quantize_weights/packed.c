@@ -107,8 +107,7 @@ static Weight weight_of_parameter(Quantizer *quantizer, oh_graph function, int32
 {
     oh_pass *pass = quantizer->pass;
     Weight all = {0};
-    FOR_EACH_CALL(pass, function, call)
-    {
+    FOR_EACH_CALL (pass, function, call) {
         Weight own = weight_behind(quantizer, oh_input(pass, *call, index), is_transposed);
         if (!own.rank || own.obstacle)
             return own;
@@ -186,8 +185,9 @@ const oh_value *weight_parts(Quantizer *quantizer, oh_value value, bool is_trans
         }
         int32_t place = oh_graph_input_count(pass, graph);
         parts[part] = oh_add_graph_input(pass, graph, name, NULL);
-        FOR_EACH_CALL(pass, graph, call)
-        oh_set_input(pass, *call, place, weight_parts(quantizer, oh_input(pass, *call, index), is_transposed)[part]);
+        FOR_EACH_CALL (pass, graph, call)
+            oh_set_input(pass, *call, place,
+                         weight_parts(quantizer, oh_input(pass, *call, index), is_transposed)[part]);
     }
     return parts;
 }
@@ -209,8 +209,7 @@ static void sweep_parameters(Quantizer *quantizer, oh_graph function)
     }
     if (left == count)
         return;
-    FOR_EACH_CALL(pass, function, call)
-    {
+    FOR_EACH_CALL (pass, function, call) {
         for (int32_t index = 0, place = 0; index < count; index++) {
             oh_value argument = oh_input(pass, *call, index);
             oh_set_input(pass, *call, index, NULL);

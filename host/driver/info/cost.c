@@ -39,7 +39,7 @@ static Dim per_result(Algebra *algebra, const Node *node, Dim each)
 
 static Dim matmul(Algebra *algebra, const Node *node, size_t weight)
 {
-    // A weight's size is a number where the data's may be only a name. 0 stands for a packed one.
+    // A weight's size is a number where the data's may be only a name. A packed weight, given as 0, does not show it.
     const Value *right = weight ? node_input(node, weight) : NULL;
     Dim depth = size_of(right, type_rank(type_of(right)) > 1 ? -2 : 0);
     return per_result(algebra, node, dim_is_number(depth) ? depth : size_of(node_input(node, 0), -1));

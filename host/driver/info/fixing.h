@@ -19,8 +19,7 @@ void fixing_free(Fixes *fixes);
 // Appends it as a member of a JSON object.
 void fixing_append_json(Text *json, const Fix *fix);
 
-// Appends the last lines of --info: the flags, ready for a shell. `after` is NULL if there were no passes. Without
-// `lists_all` they take a few lines at most.
-void fixing_append_flags(Text *text, const Survey *before, const Survey *after, bool lists_all, size_t width);
+// Whether a model has each input and dimension that the fixes name.
+bool fixing_applies_to(const Survey *survey, const Fixes *fixes);
 
 #endif

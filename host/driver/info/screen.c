@@ -4,7 +4,7 @@
 
 #include "driver/console.h"
 #include "driver/info/column.h"
-#include "driver/info/fixing.h"
+#include "driver/info/flags.h"
 #include "driver/summary.h"
 
 #include <inttypes.h>
@@ -292,7 +292,6 @@ bool screen_show(const Job *job, Error *error)
     }
     VECTOR_FREE(&tallies);
     text_append_string(&screen, "\n");
-    fixing_append_flags(&screen, job->survey_before, job->survey_after, job->request->verbose,
-                        LABEL_WIDTH + ONE_COLUMN);
+    flags_append(&screen, job->survey_before, job->survey_after, job->request->verbose, LABEL_WIDTH + ONE_COLUMN);
     return console_output(&screen, error);
 }

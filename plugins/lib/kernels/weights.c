@@ -56,7 +56,8 @@ VECTOR_INLINE void extend_body(Extremes *extremes, int32_t element, const void *
 VECTOR_KERNEL(extend, (Extremes * extremes, int32_t element, const void *data, size_t count), extend_body,
               (extremes, element, data, count))
 
-// Stored bytes are not copied, so two pulls of them lie side by side, and they are best read in their own order.
+// Whether the source is bytes in a file or in memory, which are best read in their own order. A pull does not copy
+// those, so two neighbouring elements come back at neighbouring addresses.
 static bool is_stored(const oh_request *request, const Scan *scan)
 {
     uintptr_t first = (uintptr_t)oh_pull(request, 0, oh_range(0, 1));

@@ -1,4 +1,4 @@
-// What passes do to whole weights that no operator of ONNX says. As with the evaluator, each result is a producer that
+// Operations on whole weights that are no ONNX operator. As with the evaluator, each result is a producer that
 // pulls. The tensors are dense, and float, float16 or bfloat16.
 #ifndef LIB_KERNELS_WEIGHTS_H
 #define LIB_KERNELS_WEIGHTS_H
@@ -13,7 +13,7 @@ typedef struct Extent {
     bool is_finite; // whether all are
 } Extent;
 
-// This one reads the whole tensor at once.
+// Unlike the others, this reads the tensor now, and not while the model is written.
 Extent weights_extent(oh_pass *pass, oh_tensor tensor);
 
 // The tensor in another of the three types. A number that is not 0 or infinite does not become so.

@@ -127,7 +127,7 @@ def _library(path: Path) -> Path:
         raise UsageError(f"--custom-ops: {path}: there is no such file")
     try:
         Backend(custom_ops=[path.resolve()]).session_options()
-    except Exception as error:  # likewise
+    except Exception as error:  # the runtime's exceptions have no base class of their own
         reason = " ".join(str(error).split())
         raise UsageError(f"--custom-ops: {path}: not a library of operators for onnxruntime: {reason}") from error
     return path.resolve()
