@@ -9,7 +9,7 @@
 typedef struct Known {
     Weight weight[2];
     bool is_known[2];
-    oh_value parts[2][3];
+    bool is_quantized;
 } Known;
 
 enum {
@@ -108,7 +108,7 @@ static Weight weight_of_parameter(Quantizer *quantizer, oh_graph function, int32
     oh_pass *pass = quantizer->pass;
     Weight all = {0};
     FOR_EACH_CALL (pass, function, call) {
-        Weight own = weight_behind(quantizer, oh_input(pass, *call, index), is_transposed);
+        Weight own = weight_behind(quantizer, *call, index, is_transposed);
         if (!own.rank || own.obstacle)
             return own;
         if (names_get(quantizer->excluded, oh_name(pass, *call)))
@@ -127,11 +127,17 @@ static Weight weight_of_parameter(Quantizer *quantizer, oh_graph function, int32
     return all;
 }
 
+// onnxruntime 1.32 fails to load a DequantizeLinear before a MatMul if its inputs are an outer graph's.
+static oh_graph home_of_parts(const Quantizer *quantizer, oh_node reader, oh_value weight)
+{
+    return oh_graph_of(quantizer->pass, quantizer->how.is_standard ? (oh_object)reader : weight);
+}
+
 // The recursion follows calls, which the host lets nest only so deep.
-Weight weight_behind(Quantizer *quantizer, oh_value value, bool is_transposed)
+Weight weight_behind(Quantizer *quantizer, oh_node reader, int32_t input, bool is_transposed)
 {
     oh_pass *pass = quantizer->pass;
-    value = look_through_views(pass, value, &is_transposed);
+    oh_value value = look_through_views(pass, oh_input(pass, reader, input), &is_transposed);
     if (!value)
         return (Weight){0};
     Known *known = known_of(pass, value);
@@ -145,7 +151,11 @@ Weight weight_behind(Quantizer *quantizer, oh_value value, bool is_transposed)
             known->weight[is_transposed] =
                 weight_of_parameter(quantizer, oh_graph_of(pass, value), index, is_transposed);
     }
-    return known->weight[is_transposed];
+    Weight weight = known->weight[is_transposed];
+    if (!weight.obstacle && !oh_constant(pass, value) &&
+        home_of_parts(quantizer, reader, value) != oh_graph_of(pass, value))
+        weight.obstacle = "its weight '%s' is an input of a function that a subgraph reads; run inline_functions first";
+    return weight;
 }
 
 // The names are onnxruntime's.
@@ -158,24 +168,29 @@ static const char *part_name(const Quantizer *quantizer, oh_value value, Quantiz
     return oh_format(pass, "%s_%s%s", oh_name(pass, value), quantizer->how.is_standard ? "DQ_" : "", suffix);
 }
 
-const oh_value *weight_parts(Quantizer *quantizer, oh_value value, bool is_transposed)
+const oh_value *weight_parts(Quantizer *quantizer, oh_node reader, int32_t input, bool is_transposed)
 {
     oh_pass *pass = quantizer->pass;
-    oh_push(pass, &quantizer->unneeded, value);
-    value = look_through_views(pass, value, &is_transposed);
-    Known *known = known_of(pass, value);
-    oh_value *parts = known->parts[is_transposed];
-    if (parts[0])
+    oh_push(pass, &quantizer->unneeded, oh_input(pass, reader, input));
+    oh_value value = look_through_views(pass, oh_input(pass, reader, input), &is_transposed);
+    oh_graph graph = home_of_parts(quantizer, reader, value);
+    uintptr_t key[] = {(uintptr_t)value, (uintptr_t)graph, is_transposed};
+    oh_value *parts = (oh_value *)oh_recall(pass, key, sizeof key);
+    if (parts)
         return parts;
-    oh_graph graph = oh_graph_of(pass, value);
+    parts = (oh_value *)oh_alloc(pass, (PART_ZERO_POINTS + 1) * sizeof *parts);
+    oh_remember(pass, key, sizeof key, (void *)parts);
+    Known *known = known_of(pass, value);
     oh_tensor matrix = oh_constant(pass, value);
     int32_t index = parameter_index(pass, value);
     if (matrix) {
         Weight weight = known->weight[is_transposed];
         matrix = is_transposed ? oh_transpose_tensor(pass, matrix)
                                : oh_reshape_tensor(pass, matrix, 2, (int64_t[]){weight.rows, weight.columns});
-        oh_append_text(pass, &quantizer->quantized, ", ", oh_json_string(pass, oh_name(pass, value)));
     }
+    if (matrix && !known->is_quantized)
+        oh_append_text(pass, &quantizer->quantized, ", ", oh_json_string(pass, oh_name(pass, value)));
+    known->is_quantized = true;
     for (QuantizedPart part = PART_CODES; part <= (quantizer->how.is_symmetric ? PART_SCALES : PART_ZERO_POINTS);
          part++) {
         const char *name = part_name(quantizer, value, part);
@@ -186,8 +201,7 @@ const oh_value *weight_parts(Quantizer *quantizer, oh_value value, bool is_trans
         int32_t place = oh_graph_input_count(pass, graph);
         parts[part] = oh_add_graph_input(pass, graph, name, NULL);
         FOR_EACH_CALL (pass, graph, call)
-            oh_set_input(pass, *call, place,
-                         weight_parts(quantizer, oh_input(pass, *call, index), is_transposed)[part]);
+            oh_set_input(pass, *call, place, weight_parts(quantizer, *call, index, is_transposed)[part]);
     }
     return parts;
 }
@@ -201,7 +215,7 @@ static void sweep_parameters(Quantizer *quantizer, oh_graph function)
     for (int32_t index = count; index--;) {
         oh_value input = oh_graph_input(pass, function, index);
         const Known *known = oh_tag(pass, input);
-        is_dropped[index] = known && (known->parts[0][0] || known->parts[1][0]) && !oh_is_needed(pass, input);
+        is_dropped[index] = known && known->is_quantized && !oh_is_needed(pass, input);
         if (is_dropped[index]) {
             oh_remove_graph_input(pass, function, index);
             left--;

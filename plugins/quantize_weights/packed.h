@@ -1,4 +1,4 @@
-// The weight behind a value, and its quantized parts as values that can be read wherever that one can.
+// The weight behind a node's input, and its quantized parts as values that the node can read.
 #ifndef QUANTIZE_WEIGHTS_PACKED_H
 #define QUANTIZE_WEIGHTS_PACKED_H
 
@@ -21,11 +21,13 @@ typedef struct Weight {
     const char *obstacle; // why it cannot be quantized, as a format for its name; or NULL
 } Weight;
 
-// It is a constant, an Identity or a Transpose of a weight, or a function's input for which each call gives one.
-Weight weight_behind(Quantizer *quantizer, oh_value value, bool is_transposed);
+// The weight at a node's input. It is a constant, an Identity or a Transpose of a weight, or a function's input for
+// which each call gives one.
+Weight weight_behind(Quantizer *quantizer, oh_node reader, int32_t input, bool is_transposed);
 
-// The codes, the scales and any zero points of such a weight with no obstacle. Each is made once.
-const oh_value *weight_parts(Quantizer *quantizer, oh_value value, bool is_transposed);
+// The codes, the scales and any zero points of such a weight with no obstacle. Each is made once, or for
+// DequantizeLinear once in each graph that reads it.
+const oh_value *weight_parts(Quantizer *quantizer, oh_node reader, int32_t input, bool is_transposed);
 
 // Erases the weights that are no longer read, and the inputs of functions that passed them.
 void weights_sweep(Quantizer *quantizer);

@@ -113,16 +113,15 @@ static void quantize(Quantizer *quantizer, oh_node node)
         oh_skipped(pass, node, "its attributes are the caller's; run inline_functions first");
         return;
     }
-    oh_value value = oh_input(pass, node, 1);
     bool is_transposed = oh_attribute_int(pass, node, "transB", 0);
-    Weight weight = weight_behind(quantizer, value, is_transposed);
+    Weight weight = weight_behind(quantizer, node, 1, is_transposed);
     if (!weight.rank || !prepare(quantizer, node, weight))
         return;
     oh_applied(pass, node, "got a weight of %d bits", quantizer->how.bits);
     int32_t rank = weight.rank > 2 ? oh_rank_of(pass, oh_input(pass, node, 0)) : 2;
     if (weight.rank > 2 && weight.rank > rank)
         restore_rank(pass, node, weight.rank - (rank > 2 ? rank : 2));
-    const oh_value *parts = weight_parts(quantizer, value, is_transposed);
+    const oh_value *parts = weight_parts(quantizer, node, 1, is_transposed);
     if (quantizer->how.is_standard)
         make_standard(quantizer, node, parts);
     else

@@ -7,6 +7,7 @@ import resource
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantFormat
@@ -135,3 +136,25 @@ def test_no_intermediate_is_held_or_spilled(host, tmp_path, form):
     sizes = [len(tensor.raw_data) for tensor in outcome.succeeded().graph.initializer]
     assert sorted(sizes)[-2:] == [rows * columns // 16, rows * columns // 2]
     assert "warning" not in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("product", "count"), [("MatMul(x, w)", 2), ("local.plain(x, w)", 2), ("local.nested(x, w, c)", 1)]
+)
+def test_onnxruntime_optimizes_a_dequantized_weight_in_a_subgraph(host, product, count):
+    branches = (
+        "If(c) <then_branch = a () => (float[2,32] r) {{ r = {} }}, else_branch = b () => (float[2,32] s) {{ s = {} }}>"
+    )
+    before = parse(
+        f"""<ir_version: 10, opset_import: ["": 21, "local": 1]>
+        g (float[2,32] x, bool c) => (float[2,32] y) {{ y = {branches.format(product, "MatMul(x, w)")} }}
+        <domain: "local", opset_import: ["": 21]> plain (p, m) => (q) {{ q = MatMul(p, m) }}
+        <domain: "local", opset_import: ["": 21]> nested (p, m, c) => (q) {{ q = {branches.format("MatMul(p, m)", "Neg(p)")} }}""",
+        w=weight(32, 32),
+    )
+    outcome = host.run(before, ["quantize_weights"], "--set", "quantize_weights.format=qdq")
+    assert len(outcome.remarks("applied")) == count
+    session = onnxruntime.InferenceSession(outcome.output, providers=["CPUExecutionProvider"])
+    for taken in (True, False):
+        (actual,) = session.run(None, {"x": np.eye(2, 32, dtype=np.float32), "c": np.array(taken)})
+        np.testing.assert_allclose(actual, weight(32, 32)[:2], atol=np.abs(weight(32, 32)).max() / 7)
