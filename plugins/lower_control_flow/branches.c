@@ -44,7 +44,8 @@ static bool has_static_shapes(oh_pass *pass, oh_node node)
 static bool cannot_fail(oh_pass *pass, oh_node node)
 {
     const char *op_type = oh_op_type(pass, node);
-    if (!has_static_shapes(pass, node) || oh_has_references(pass, node) || oh_element_of(pass, oh_input(pass, node, 0)) == OH_STRING)
+    if (!has_static_shapes(pass, node) || oh_has_references(pass, node) ||
+        oh_element_of(pass, oh_input(pass, node, 0)) == OH_STRING)
         return false;
     if (strcmp(op_type, "Gather") == 0)
         return has_indices_in_range(pass, node);

@@ -24,7 +24,7 @@ from onnxhost.check.command import main
 from onnxhost.check.rules.description import read_rules
 from onnxhost.check.rules.isolation import stop_worker
 from onnxhost.check.rules.judge import Finding
-from onnxhost.check.rules.search import RuleSearch
+from onnxhost.check.rules.search import MOST_ROUNDS, RuleSearch
 from rule_mutants import mutants
 
 FILES = sorted((ROOT / "pipelines/rules").glob("*.rules"))
@@ -86,7 +86,7 @@ def test_every_rule_passes(file, capfd):
 def test_every_cure_passes_a_short_search(file, tmp_path):
     for name, rule in rules_of(file).items():
         search = RuleSearch(rule, tmp_path)
-        for rounds in (2, ROUNDS_TO_FIRE, 4 * ROUNDS_TO_FIRE):
+        for rounds in (2, ROUNDS_TO_FIRE, MOST_ROUNDS):
             if not search.tally.findings[Finding.SAME]:
                 assert not search.run(rounds).counterexample, name
         assert search.tally.findings[Finding.SAME], name
