@@ -328,17 +328,17 @@ def look_alikes() -> Iterator[Seed]:
     yield from (node("Clip", x, scalar(low), scalar(1.5)) for low in (0.5, 1))
     yield from (node("Clip", whole(4, 6, top=9, kind=kind), scalar(0, kind), scalar(5, kind)) for kind in ("i4", "i8"))
     for name, opset, ceil in itertools.product(("MaxPool", "AveragePool"), (11, 17, 22), (0, 1)):
-        for form in ({}, {"pads": [0] * 4}, {"pads": [1] * 4, "kernel_shape": [3, 3]}):
-            yield node(name, image, opset=opset, **{"kernel_shape": twos, "strides": twos, "ceil_mode": ceil, **form})
+        for more in ({}, {"pads": [0] * 4}, {"pads": [1] * 4, "kernel_shape": [3, 3]}):
+            form = {"kernel_shape": twos, "strides": twos, "ceil_mode": ceil, **more}
+            yield node(name, image, opset=opset, **form)
     yield node("AveragePool", image, kernel_shape=twos, strides=twos, pads=[0] * 4, ceil_mode=1, count_include_pad=1)
     for opset, strides in itertools.product((17, 22), ([1, 1], twos)):
         yield node(
             "AveragePool", image, kernel_shape=[3, 3], strides=strides, pads=[1] * 4, count_include_pad=1, opset=opset
         )
-        for form in ({}, {"pads": [0] * 4}):
-            yield node(
-                "AveragePool", image, kernel_shape=twos, strides=strides, count_include_pad=1, opset=opset, **form
-            )
+        form = {"kernel_shape": twos, "strides": strides, "count_include_pad": 1, "opset": opset}
+        yield node("AveragePool", image, **form)
+        yield node("AveragePool", image, pads=[0] * 4, **form)
     for name in REDUCTIONS.split():
         yield node(f"Reduce{name}", positive(2, 3, 4), ints(1), noop_with_empty_axes=1, opset=18)
     for mode, grid, opset in itertools.product(("nearest", "linear"), GRIDS, (17, 19)):

@@ -83,8 +83,14 @@ const char *full_operator_name(oh_pass *pass, oh_node node)
 typedef struct Describer {
     oh_pass *pass;
     oh_node node;
+    const char *wanted; // a name, or NULL for all
     oh_buffer *facts;
 } Describer;
+
+static bool is_wanted(const Describer *describer, const char *name)
+{
+    return !describer->wanted || strcmp(describer->wanted, name) == 0;
+}
 
 static void state(Describer *describer, const char *name, const char *aspect, const char *text)
 {
@@ -206,6 +212,8 @@ static void describe_operands(Describer *describer, const Schema *schema, bool a
     for (int32_t index = 0; index < count || index < listed; index++) {
         const SchemaOperand *operand = schema ? (are_inputs ? schema_input : schema_output)(schema, index) : NULL;
         const char *name = operand ? operand->name : oh_format(pass, are_inputs ? "input%d" : "output%d", index);
+        if (!is_wanted(describer, name))
+            continue;
         oh_value value = (are_inputs ? oh_input : oh_output)(pass, describer->node, index);
         if (value) {
             (are_inputs ? describe_input : describe_output)(describer, name, value);
@@ -278,23 +286,25 @@ static void describe_attributes(Describer *describer, const Schema *schema)
     }
 }
 
-const Fact *facts_of(oh_pass *pass, oh_node node, oh_buffer *memory)
+const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, oh_buffer *memory)
 {
-    Describer describer = {pass, node, memory};
+    Describer describer = {pass, node, name, memory};
     memory->size = 0;
     const Schema *schema = node_schema(pass, node);
     if (schema)
         state_number(&describer, "version", "", schema->since);
-    if (facts_is_fixed(pass, node))
+    if (is_wanted(&describer, "operands") && facts_is_fixed(pass, node))
         state(&describer, "operands", "", "fixed");
     // A Loop's inputs are a count, a condition and the carried values. Its outputs are those values, then the stacked
     // ones.
-    if (oh_is_op(pass, node, "Loop"))
+    if (is_wanted(&describer, "scan_outputs") && oh_is_op(pass, node, "Loop"))
         state(&describer, "scan_outputs", "",
               oh_output_count(pass, node) > oh_input_count(pass, node) - 2 ? "some" : "none");
+    size_t size = memory->size;
     describe_operands(&describer, schema, true);
     describe_operands(&describer, schema, false);
-    describe_attributes(&describer, schema);
+    if (!name || memory->size == size) // no operand has that name
+        describe_attributes(&describer, schema);
     state(&describer, NULL, NULL, NULL);
     return memory->data;
 }

@@ -173,14 +173,17 @@ const Row *table_match(oh_pass *pass, Table *table, const Row *first, oh_node no
     // A compiler evaluates such a node with other code than it runs the rest with, so only a row that says so applies.
     bool is_fixed = facts_is_fixed(pass, node);
     const Fact *facts = NULL;
+    const char *described = "";
     for (const Row *row = first; row; row = row->next) {
         if (is_fixed && !row->is_for_fixed)
             continue;
         const Condition *condition = row->conditions;
-        if (condition && !facts)
-            facts = facts_of(pass, node, &table->facts);
-        while (condition && holds(condition, facts))
-            condition = condition->next;
+        for (; condition; condition = condition->next) {
+            if (!facts || strcmp(described, condition->name) != 0)
+                facts = facts_of(pass, node, described = condition->name, &table->facts);
+            if (!holds(condition, facts))
+                break;
+        }
         if (!condition)
             return row;
     }
