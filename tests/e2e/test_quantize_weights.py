@@ -149,7 +149,8 @@ def test_onnxruntime_optimizes_a_dequantized_weight_in_a_subgraph(host, product,
         f"""<ir_version: 10, opset_import: ["": 21, "local": 1]>
         g (float[2,32] x, bool c) => (float[2,32] y) {{ y = {branches.format(product, "MatMul(x, w)")} }}
         <domain: "local", opset_import: ["": 21]> plain (p, m) => (q) {{ q = MatMul(p, m) }}
-        <domain: "local", opset_import: ["": 21]> nested (p, m, c) => (q) {{ q = {branches.format("MatMul(p, m)", "Neg(p)")} }}""",
+        <domain: "local", opset_import: ["": 21]>
+        nested (p, m, c) => (q) {{ q = {branches.format("MatMul(p, m)", "Neg(p)")} }}""",
         w=weight(32, 32),
     )
     outcome = host.run(before, ["quantize_weights"], "--set", "quantize_weights.format=qdq")
