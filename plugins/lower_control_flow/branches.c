@@ -40,16 +40,27 @@ static bool has_static_shapes(oh_pass *pass, oh_node node)
     return true;
 }
 
-// With static shapes, what is left to fail on is an index, a length, an integer divisor, or a string to parse.
+// These find a place by the values of an input, which for some is floating.
+static bool reads_places(const char *op_type)
+{
+    static const char *const words[] = {"Gather", "Scatter", "Roi", "MelWeightMatrix"};
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++)
+        if (strstr(op_type, words[index]))
+            return true;
+    return false;
+}
+
+// With static shapes, what is left to fail on is an index, a length, an integer divisor, or a string to parse. An
+// operator of another domain may refuse any value, as OneHotEncoder does an unknown category.
 static bool cannot_fail(oh_pass *pass, oh_node node)
 {
     const char *op_type = oh_op_type(pass, node);
-    if (!has_static_shapes(pass, node) || oh_has_references(pass, node) ||
+    if (*oh_domain(pass, node) || !has_static_shapes(pass, node) || oh_has_references(pass, node) ||
         oh_element_of(pass, oh_input(pass, node, 0)) == OH_STRING)
         return false;
     if (strcmp(op_type, "Gather") == 0)
         return has_indices_in_range(pass, node);
-    if (strstr(op_type, "Gather") || strstr(op_type, "Scatter"))
+    if (reads_places(op_type))
         return false;
     if (strcmp(op_type, "Div") == 0 || strcmp(op_type, "Mod") == 0) {
         double divisor = 0;

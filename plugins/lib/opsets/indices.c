@@ -11,15 +11,22 @@ static bool may_be_negative(const Site *site, int32_t index)
     return !indices;
 }
 
-// `size` is an int64 scalar. The sign is taken in float, as opset 8 cannot compare integers.
-static void wrap(const Site *site, int32_t index, oh_value size)
+// The sign is taken in float, as opset 8 cannot compare integers.
+static oh_value is_negative(const Site *site, oh_value indices)
+{
+    return site_compute(site, "Less", site_cast(site, indices, OH_FLOAT), site_scalar(site, OH_FLOAT, 0));
+}
+
+// `size` is an int64 scalar. With `may_miss`, an index below -size is allowed, and must stay that far out of range.
+static void wrap(const Site *site, int32_t index, oh_value size, bool may_miss)
 {
     oh_value indices = site_input(site, index);
     if (oh_element_of(site->pass, indices) != OH_INT64)
         indices = site_cast(site, indices, OH_INT64);
-    oh_value is_negative =
-        site_compute(site, "Less", site_cast(site, indices, OH_FLOAT), site_scalar(site, OH_FLOAT, 0));
-    oh_value offsets = site_compute(site, "Mul", site_cast(site, is_negative, OH_INT64), size);
+    oh_value wraps = is_negative(site, indices);
+    if (may_miss)
+        wraps = site_compute(site, "Xor", wraps, is_negative(site, site_compute(site, "Add", indices, size)));
+    oh_value offsets = site_compute(site, "Mul", site_cast(site, wraps, OH_INT64), size);
     oh_set_input(site->pass, site->node, index, site_compute(site, "Add", indices, offsets));
     site_constant(site, index);
 }
@@ -39,7 +46,7 @@ Outcome gather_down(Site *site)
     int64_t axis = oh_attribute_int(site->pass, site->node, "axis", 0);
     if (axis < INT32_MIN || axis > INT32_MAX)
         return site_refuse(site, "its axis is out of range");
-    wrap(site, 1, as_scalar(site, site_size(site, site_input(site, 0), axis)));
+    wrap(site, 1, as_scalar(site, site_size(site, site_input(site, 0), axis)), false);
     return ADAPTED;
 }
 
@@ -57,7 +64,7 @@ Outcome one_hot_down(Site *site)
     if (!may_be_negative(site, 0))
         return axis < -1 ? ADAPTED : UNCHANGED;
     int32_t element = site_element(site);
-    wrap(site, 0, as_scalar(site, site_cast(site, site_input(site, 1), OH_INT64)));
+    wrap(site, 0, as_scalar(site, site_cast(site, site_input(site, 1), OH_INT64)), true);
     // Runtimes have kernels for only some mixtures of its three types.
     if (element && element != OH_INT64)
         oh_set_input(pass, site->node, 0, site_cast(site, site_input(site, 0), element));

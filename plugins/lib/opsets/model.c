@@ -179,6 +179,7 @@ static Outcome advance(const Walk *walk, Site *site)
 {
     if (is_unwanted(walk, site->node)) {
         const char *why = "there is no exact spelling of it";
+        site->limit = site->from;
         if (walk->conversion->spell_out(walk->pass, site->node, &why))
             return RESTATED;
         oh_skipped(walk->pass, site->node, "it is not spelled out: %s", why);

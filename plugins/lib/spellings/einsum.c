@@ -3,6 +3,8 @@
 // no size needs to be known.
 #include "writer.h"
 
+#include "lib/numbers.h"
+
 #include <ctype.h>
 
 enum {
@@ -193,6 +195,11 @@ bool spell_einsum(Writer *writer)
     int32_t count = oh_input_count(writer->pass, writer->node);
     if (count > MOST_FACTORS || !parse(writer, factors, count, &result))
         return cannot_spell(writer, "its equation takes a diagonal, or is not known to fit its inputs");
+    // MatMul and ReduceSum take no integers of 8 or 16 bits. A sum in int32 wraps to the same bits.
+    int32_t element = oh_element_of(writer->pass, given(writer, 0));
+    int32_t wide = element_is_integral(element) && element_size(element) < sizeof(int32_t) ? OH_INT32 : element;
+    for (int32_t index = 0; index < count; index++)
+        factors[index].value = cast(writer, factors[index].value, element, wide);
     Factor product = factors[0];
     for (int32_t index = 1; index < count; index++) {
         Letters needed = result;
@@ -201,5 +208,6 @@ bool spell_einsum(Writer *writer)
         product = multiply(writer, product, factors[index], needed);
     }
     oh_value value = arranged(writer, reduced(writer, "ReduceSum", product, result), result);
+    value = cast(writer, value, wide, element);
     return finish(writer, value == given(writer, 0) ? OP(writer, "Identity", value) : value);
 }

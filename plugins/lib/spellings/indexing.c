@@ -1,6 +1,8 @@
 // Operators that only move elements or count, by indices that nodes work out from the shapes.
 #include "writer.h"
 
+#include "lib/operators/operators.h"
+
 // A Pad crops where its amount is negative, and Div rounds the half towards zero, as the definition does either way.
 bool spell_center_crop_pad(Writer *writer)
 {
@@ -24,6 +26,9 @@ bool spell_tensor_scatter(Writer *writer)
     axis += axis < 0 ? rank : 0;
     if (axis < 1 || axis >= rank)
         return cannot_spell(writer, "its cache is not known to have that axis");
+    const Schema *scatter = schema_find("", "ScatterElements", schema_newest_opset(""));
+    if (!operand_takes(scatter->inputs, oh_element_of(pass, cache)))
+        return cannot_spell(writer, "ScatterElements does not take the element type of its cache");
     oh_value places = count_to(writer, size_of(writer, update, (int32_t)axis));
     if (axis < rank - 1)
         places = OP(writer, "Unsqueeze", places, ascending(writer, 1, rank - 1 - axis));

@@ -2,6 +2,10 @@
 // float, since a float16 cannot count a large image's pixels.
 #include "writer.h"
 
+enum {
+    FIRST_SOFTMAX_OF_ONE_AXIS = 13
+};
+
 static oh_value total(Writer *writer, oh_value value)
 {
     return with_int(writer, "keepdims", 0, OP(writer, "ReduceSum", value));
@@ -31,6 +35,8 @@ bool spell_loss(Writer *writer)
     int32_t element = oh_element_of(pass, scores), wide = widened(element);
 
     if (oh_is_op(pass, writer->node, "SoftmaxCrossEntropyLoss")) {
+        if (oh_rank_of(pass, scores) < 0 && oh_node_opset(pass, writer->node) < FIRST_SOFTMAX_OF_ONE_AXIS)
+            return cannot_spell(writer, "its opset's LogSoftmax needs the rank of its scores, which is unknown");
         scores = with_int(writer, "axis", 1, OP(writer, "LogSoftmax", scores));
         deliver(writer, 1, scores);
     }
