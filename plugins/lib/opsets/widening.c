@@ -159,6 +159,22 @@ static int32_t carrier_for(const char *op_type, uint64_t found, uint64_t taken)
     return 0;
 }
 
+// The greatest or the least of no elements is the carrier's limit, which a Cast does not turn into that of int8.
+static void bound_empty_extreme(const Site *site)
+{
+    oh_pass *pass = site->pass;
+    bool is_max = oh_is_op(pass, site->node, "ReduceMax");
+    if (!is_max && !oh_is_op(pass, site->node, "ReduceMin"))
+        return;
+    int32_t rank = site_rank(site), carrier = oh_element_of(pass, site_input(site, 0));
+    if (rank < 0 || !oh_dim_at_most(pass, oh_number(1), oh_dim_product(pass, site->input_types[0], 0, rank))) {
+        unsigned char limit[sizeof(double)];
+        number_store(carrier, limit, 0, is_max ? INT8_MIN : INT8_MAX);
+        oh_insert_after(pass, site->node, 0, is_max ? "Max" : "Min",
+                        oh_small_constant(pass, site->graph, carrier, -1, limit, element_size(carrier)), NULL);
+    }
+}
+
 static void cast_result(const Site *site, int32_t index, int32_t element)
 {
     oh_pass *pass = site->pass;
@@ -170,6 +186,8 @@ static void cast_result(const Site *site, int32_t index, int32_t element)
                         oh_small_constant(pass, site->graph, carrier, -1, zero, element_size(carrier)), NULL);
     } else {
         oh_set_int(pass, oh_insert_after(pass, site->node, index, "Cast", NULL, NULL), "to", element);
+        if (element == OH_INT8)
+            bound_empty_extreme(site);
     }
 }
 
