@@ -48,13 +48,15 @@ bool functions_is_doomed(oh_pass *pass, oh_graph graph);
 // or if a call has to stay.
 bool functions_inline(oh_pass *pass, oh_buffer *refusals);
 
-// widening.c
+// misfits.c
 
 // Why a version does not take the types that the node has; NULL if it does, or they are unknown.
 const char *types_misfit(const Site *site, const Schema *own, const Schema *other);
 
 // Whether a call of the node's function may give it such types.
 bool types_may_misfit(const Site *site, const Schema *own, const Schema *other);
+
+// widening.c
 
 // Lets the node compute in types that `other` takes. False, with no edit, if that would not be exact.
 bool types_widen(Site *site, const Schema *own, const Schema *other);

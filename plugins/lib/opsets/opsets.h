@@ -4,7 +4,8 @@
 //     model.c         the walk over a model, its imports, and the refusal
 //     functions.c     the functions that can be converted only where they are called
 //     steps.c         one node's way through the rows, and all that the operator table tells by itself
-//     widening.c      element types that the other opset does not take
+//     misfits.c       finds the element types that the other opset does not take
+//     widening.c      computes in wider ones
 //     site.c          what the ways share; references.c, what a function's callers give and leave out
 //     operands.c, axes.c, indices.c, reshaping.c, flattening.c, resize.c, pools.c, quantization.c, modes.c,
 //     experimental.c  the ways, by family
