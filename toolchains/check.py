@@ -3,25 +3,13 @@
 import sys
 from collections.abc import Iterator
 
-import numpy as np
 import patterns
 import probes
-import seeds
-from compare import by_pipeline
+from compare import by_pipeline, transformers
 from host import fixing, run_host
 from trials import Bench, Case
 
-import example_model
-
 PROBES_APART = 17
-
-
-def transformers() -> Iterator[Case]:
-    for name, make in example_model.MODELS.items():
-        model = make()
-        tokens = {"input_ids": seeds.whole(1, 8, top=50), "attention_mask": seeds.ints(1, 1, 1, 1, 1, 1, 0, 0)[None]}
-        feeds = {value.name: tokens.get(value.name, np.zeros((1, 8), np.int64)) for value in model.graph.input}
-        yield Case(name, model.SerializeToString(), feeds, probes.evaluate(model, feeds))
 
 
 def faults_of_pipeline(name: str) -> Iterator[str]:

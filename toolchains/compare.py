@@ -21,6 +21,8 @@ from host import fixing, run_host
 from probes import RANDOM, evaluate, is_plain
 from trials import ROOT, TOO_SLOW, TOOLCHAINS, Bench, Case, Verdict, toolchain_names
 
+import example_model
+
 # What a user of an NPU would give besides the shapes: this model's If chooses by the sample rate.
 NPU_FLAGS = {"silero_vad": ["--set", "set_inputs.values=sr=16000"]}
 
@@ -34,6 +36,14 @@ def exports(cache: Path, folders: list[Path]) -> Iterator[Case]:
     for path, feeds in files.items():
         model = onnx.load(path)
         yield Case(path.stem, model.SerializeToString(), feeds, evaluate(model, feeds))
+
+
+def transformers() -> Iterator[Case]:
+    for name, make in example_model.MODELS.items():
+        model = make()
+        tokens = {"input_ids": seeds.whole(1, 8, top=50), "attention_mask": seeds.ints(1, 1, 1, 1, 1, 1, 0, 0)[None]}
+        feeds = {value.name: tokens.get(value.name, np.zeros((1, 8), np.int64)) for value in model.graph.input}
+        yield Case(name, model.SerializeToString(), feeds, evaluate(model, feeds))
 
 
 def onnx_tests(every: int) -> Iterator[Case]:
@@ -58,9 +68,10 @@ def with_fixed_inputs(case: Case) -> onnx.ModelProto:
 
 
 def is_float_transformer(case: Case) -> bool:
+    """One that is not quantized yet, and whose shapes do not depend on its data."""
     nodes = onnx.load_from_string(case.model).graph.node
     counts = Counter(node.op_type for node in nodes)
-    return counts["Softmax"] > 1 and counts["MatMul"] > 1 and not counts["MatMulInteger"]
+    return counts["Softmax"] > 1 and counts["MatMul"] > 1 and not counts["MatMulInteger"] and not counts["NonZero"]
 
 
 def by_pipeline(bench: Bench, case: Case, flags: list[str]) -> tuple[Verdict, str]:
@@ -76,10 +87,10 @@ def by_pipeline(bench: Bench, case: Case, flags: list[str]) -> tuple[Verdict, st
 
 def count(name: str, cases: list[Case], are_exports: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
+    if name == "qnn_int8" and are_exports:
+        cases = [*filter(is_float_transformer, cases), *transformers()]
     with Bench(name, whole_models=are_exports) as bench:
         for case in cases:
-            if name == "qnn_int8" and are_exports and not is_float_transformer(case):
-                continue
             verdicts, flags = {}, []
             if are_exports:
                 fixed, flags = with_fixed_inputs(case), fixing(case.feeds)

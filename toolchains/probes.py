@@ -22,7 +22,7 @@ from trials import Case
 
 SUBJECT = "probe"  # begins the name of each node that a verdict is about
 TYPES = "float32 float16 float64 int64 int32 int16 int8 uint8 uint32 bool"
-OPSETS = (9, 11, 13, 17, 19, 21, 23, 25, 29)
+OPSETS = (9, 11, 13, 17, 19, 21, 23, 25, 28, 29)
 # How many leading operands are data in an export, where that is not just the first
 DATA = dict.fromkeys([*seeds.BINARY.split(), "And", "Or", "Xor", "Where", "Concat", "Einsum", "MatMul", "Mod"], 9)
 DATA |= {"Pow": 1, "PRelu": 1, "Attention": 3, "MultiHeadAttention": 3, "GridSample": 2}
