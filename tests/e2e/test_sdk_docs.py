@@ -29,6 +29,7 @@ def test_tutorial_works_as_printed(prefix, tmp_path):
     onnx.save(before, tmp_path / "model.onnx")
     path = os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PREFIX": str(prefix), "PATH": path, "PYTHONPATH": str(ROOT / "python")}
+    environment.pop("ONNXHOST", None)  # the installed tools find their own host
     checker = 'onnxhost-check() { python -m onnxhost.check "$@"; }\n'  # only a wheel has the command
     printed = ""
     for name, language, text in BLOCKS:
