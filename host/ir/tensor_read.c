@@ -208,8 +208,7 @@ bool tensor_read(const Tensor *tensor, uint64_t offset, size_t size, void *out, 
 {
     OpenTensor open;
     PullBuffers buffers = {0};
-    bool read =
-        tensor_open(&open, tensor, error) && tensor_read_together(&open, &buffers, offset, size, out, error);
+    bool read = tensor_open(&open, tensor, error) && tensor_read_together(&open, &buffers, offset, size, out, error);
     tensor_close(&open);
     pull_buffers_free(&buffers);
     return read;

@@ -1,4 +1,4 @@
-"""Writes the fuzzers' first inputs: seeds.py FOLDER makes a folder in it for each fuzzer."""
+"""Writes the fuzzers' first inputs: corpus.py FOLDER makes a folder in it for each fuzzer."""
 
 import contextlib
 import importlib
