@@ -1,6 +1,6 @@
 // Replaces calls of the model's functions by their bodies. It works from the callers down, so a body is copied only to
-// where it ends up, and each sweep of a graph takes one level of calls. The host limits how deep calls nest and how
-// many nodes they stand for.
+// where it ends up, and each sweep of a graph takes one level of calls. The host limits how deep calls nest, and
+// call_inline() how much they add.
 //
 // A tag marks a call that stays, and holds what is known of a function.
 #include "lib/globs.h"

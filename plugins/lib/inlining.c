@@ -3,7 +3,32 @@
 
 #include "operators/operators.h"
 
-static const char aligned_key;
+enum {
+    MOST_COPIED = 8000000 // nodes and operands, which take about 2 GiB
+};
+
+static const char aligned_key, size_key;
+
+// The nodes and operands that stand for a graph's calls once all are inlined, and with `counts_own` the others too.
+// The host limits how deep calls and graphs nest.
+static double inlined_size(oh_pass *pass, oh_graph graph, bool counts_own)
+{
+    const void *key[] = {&size_key, graph};
+    double *size = oh_recall(pass, (const void *)key, sizeof key);
+    if (size)
+        return *size;
+    size = oh_alloc(pass, sizeof *size);
+    OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
+        if (oh_callee(pass, node))
+            *size += inlined_size(pass, oh_callee(pass, node), true);
+        else if (counts_own)
+            *size += 1.0 + oh_input_count(pass, node) + oh_output_count(pass, node);
+        OH_FOR_EACH_SUBGRAPH (pass, node, subgraph)
+            *size += inlined_size(pass, subgraph, counts_own);
+    }
+    oh_remember(pass, (const void *)key, sizeof key, size);
+    return *size;
+}
 
 // Whether each operator of a domain is the same in another version of it. The nodes are added to the list.
 static bool means_the_same(oh_pass *pass, oh_graph graph, const char *domain, int32_t version, oh_buffer *nodes)
@@ -70,6 +95,8 @@ const char *call_inline(oh_pass *pass, oh_node call)
 {
     if (is_also_operator(pass, call))
         return "it is also an operator, which a runtime may run in place of the function";
+    if (inlined_size(pass, oh_main_graph(pass), false) > MOST_COPIED)
+        return "inlining the model's calls would add more than 8,000,000 nodes and operands";
     share_imports(pass, oh_graph_of(pass, call), oh_callee(pass, call));
     return oh_inline_graph(pass, call, oh_callee(pass, call));
 }

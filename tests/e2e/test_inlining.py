@@ -167,3 +167,15 @@ def test_calls_of_an_erased_function_stay_for_the_runtime(run):
     assert (op_counts(after), len(after.functions)) == ({"F": 1, "Neg": 1}, 0)
     after.functions.extend(before.functions)
     assert_same_outputs(before, after)
+
+
+@pytest.mark.parametrize("pipeline", [["inline_functions"], "rocm"])
+def test_calls_stay_if_their_copies_would_fill_the_memory(host, pipeline):
+    count = 3000
+    calls = "\n".join(f"v{index + 1} = local.Wide (v{index})" for index in range(count))
+    model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["": 13, "local": 1]>
+        g (float[2] v0) => (float[2] v{count}) {{ {calls} }}
+        <domain: "local", opset_import: ["": 13]> Wide (a) => (b) {{ b = Sum ({", ".join(["a"] * count)}) }}""")
+    outcome = host.run(model, pipeline)
+    assert "would add more than 8,000,000 nodes and operands" in outcome.stderr
+    assert [node.op_type for node in outcome.model.graph.node] == ["Wide"] * count
