@@ -171,7 +171,7 @@ static oh_value counter(const Unrolling *unrolling, int32_t index, int32_t eleme
     return oh_small_constant(pass, oh_graph_of(pass, unrolling->lowering.node), element, is_list ? 1 : -1, data, size);
 }
 
-const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes)
+const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes, int64_t *made)
 {
     oh_graph body = graph_attribute(pass, node, "body");
     oh_value limit = oh_input(pass, node, 0), condition = oh_input(pass, node, 1);
@@ -197,6 +197,7 @@ const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes)
         unrolling.arguments[0] = counter(&unrolling, 0, OH_INT64, &index, sizeof index);
         unrolling.arguments[1] = counter(&unrolling, 1, OH_BOOL, &(uint8_t){1}, 1);
         turn(&unrolling, states, unrolling.results + 1);
+        *made += size;
         goes_on = oh_known_element(pass, unrolling.results[0], 0);
         // With no condition among its inputs, ONNX ignores the body's and onnxruntime does not.
         if (index + 1 < turns.number && (!oh_is_number(goes_on) || (!condition && !goes_on.number)))
@@ -226,7 +227,7 @@ static oh_value scan_slice(Unrolling *unrolling, int32_t index, int64_t at, int6
     return oh_output(pass, gather, 0);
 }
 
-const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes)
+const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes, int64_t *made)
 {
     oh_graph body = graph_attribute(pass, node, "body");
     int64_t input_count = oh_has_references(pass, node) ? 0 : oh_attribute_int(pass, node, "num_scan_inputs", 0);
@@ -241,8 +242,10 @@ const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes)
         if (!oh_is_number(turns) || !turns.number || !oh_same_dim(turns, scan_length(pass, node, state_count, index)))
             return unknown_length;
     int32_t slice_count = (int32_t)input_count + oh_output_count(pass, node) - state_count;
-    if (turns.number > most_nodes / turn_size(pass, body, slice_count))
+    int64_t size = turn_size(pass, body, slice_count);
+    if (turns.number > most_nodes / size)
         return too_large;
+    *made += turns.number * size;
 
     Unrolling unrolling = begin(pass, node, body, state_count);
     for (int32_t index = 0; index < state_count; index++)

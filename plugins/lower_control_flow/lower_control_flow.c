@@ -1,7 +1,11 @@
 // Turns If, Loop and Scan into straight code, for compilers that lack them or take only some of their forms.
 #include "lowering.h"
 
-static void lower(oh_pass *pass, oh_node node)
+enum {
+    MOST_FULL_LOOPS = 100 // so that a small model cannot fill the memory
+};
+
+static void lower(oh_pass *pass, oh_node node, int64_t *made)
 {
     int64_t most_nodes = oh_param_int(pass, "max_nodes");
     const char *obstacle = NULL;
@@ -10,10 +14,12 @@ static void lower(oh_pass *pass, oh_node node)
         obstacle = flattens ? flatten_if(pass, node) : NULL;
         if (!flattens || obstacle)
             flatten_condition(pass, node);
+    } else if (most_nodes && *made / MOST_FULL_LOOPS >= most_nodes) {
+        obstacle = "other loops have made 100 times 'max_nodes' nodes";
     } else if (most_nodes && oh_is_op(pass, node, "Loop")) {
-        obstacle = unroll_loop(pass, node, most_nodes);
+        obstacle = unroll_loop(pass, node, most_nodes, made);
     } else if (most_nodes && oh_is_op(pass, node, "Scan")) {
-        obstacle = unroll_scan(pass, node, most_nodes);
+        obstacle = unroll_scan(pass, node, most_nodes, made);
     }
     if (obstacle)
         oh_skipped(pass, node, "%s", obstacle);
@@ -31,8 +37,9 @@ static void run(oh_pass *pass)
             oh_push(pass, &owners, owner);
         }
     }
+    int64_t made = 0;
     while (owners.size)
-        lower(pass, oh_pop(&owners));
+        lower(pass, oh_pop(&owners), &made);
 }
 
 static void check(oh_pass *pass)

@@ -30,8 +30,9 @@ oh_graph graph_attribute(oh_pass *pass, oh_node node, const char *name);
 
 // Each of these replaces a node and returns NULL, or returns why it stays.
 const char *flatten_if(oh_pass *pass, oh_node node);
-const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes);
-const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes);
+// The last two add the nodes that they make, kept or not, to `made`.
+const char *unroll_loop(oh_pass *pass, oh_node node, int64_t most_nodes, int64_t *made);
+const char *unroll_scan(oh_pass *pass, oh_node node, int64_t most_nodes, int64_t *made);
 
 // Reshapes an If's condition of more than one axis to [1].
 void flatten_condition(oh_pass *pass, oh_node node);
