@@ -34,6 +34,18 @@ def shared_weight(graph: onnx.GraphProto, count: int) -> str:
     return concatenated(graph, [add(graph, "MatMul", ["x", "w"], f"v{index}") for index in range(count)])
 
 
+def many_rounds(graph: onnx.GraphProto, count: int) -> str:
+    """A few nodes that take six rounds, as each merge allows a rewrite and that the next merge. The rest stays."""
+    left = right = chain(graph, count)
+    for index in range(5):
+        graph.node.append(helper.make_node("ReduceMax", [right], [f"peak{index}"], axes=[2]))
+        top = add(graph, "Exp", [add(graph, "Sub", [left, f"peak{index}"], f"shifted{index}")], f"top{index}")
+        graph.node.append(helper.make_node("ReduceSum", [top], [f"sum{index}"], axes=[2]))
+        graph.node.append(helper.make_node("Softmax", [left], [f"right{index}"], axis=2))
+        left, right = add(graph, "Div", [top, f"sum{index}"], f"left{index}"), f"right{index}"
+    return add(graph, "Add", [left, right], "both")
+
+
 def identities(graph: onnx.GraphProto, count: int) -> str:
     """A chain of Identity nodes, each link of which is read."""
     links = ["x"]
@@ -292,6 +304,7 @@ CASES = {
     "Steps behind one layer": Case(in_graph(steps_behind_a_layer), SIMPLIFY),
     "A chain between two Transposes": Case(in_graph(transposed_region), SIMPLIFY),
     "Concats within each other": Case(in_graph(nested_concats), SIMPLIFY),
+    "A few nodes that take six rounds": Case(in_graph(many_rounds), SIMPLIFY),
     "Equal nodes": Case(in_graph(equal_nodes), SIMPLIFY),
     "Weights that differ at their end": Case(in_graph(partial(near_twins, at=508)), SIMPLIFY),
     "Weights that differ where no sample looks": Case(in_graph(partial(near_twins, at=100)), SIMPLIFY),

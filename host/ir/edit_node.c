@@ -9,6 +9,7 @@ void node_touch(Node *node)
         return;
     model->edit_count++;
     node->edited_in = model->epoch;
+    node->changed_at = model->moment;
     if (!node->is_dirty) {
         node->is_dirty = true;
         VECTOR_PUSH(&model->dirty_nodes, node);

@@ -26,6 +26,7 @@ void use_set(Use *use, Value *value)
             use->next->link = use->link;
         use->value->use_count--;
         use->value->output_count -= !use->node;
+        value_note_reader_change(use->value, use->value->graph->model);
     }
     use->value = value;
     if (!value)
@@ -37,6 +38,7 @@ void use_set(Use *use, Value *value)
     value->first_use = use;
     value->use_count++;
     value->output_count += !use->node;
+    value_note_reader_change(value, value->graph->model);
     if (value->producer && value->graph->model->epoch)
         order_after(use->node ? use->node : use_graph(use)->owner, value);
 }

@@ -35,15 +35,16 @@ struct Value {
     Node *producer; // NULL for an input, an initializer, or an orphan: a value that has lost its producer
     const Tensor *initializer;
     Use *first_use;
-    uint32_t use_count;    // outputs of graphs included
-    uint32_t output_count; // how many of the uses are outputs of graphs
-    uint32_t index;        // among the producer's outputs, or the graph's initializers
-    bool is_input;         // of its graph; never set for an initializer below IR version 4
-    bool is_pinned;        // see value_pin()
-    bool is_trainable;     // an initializer that `training_info` names
-    bool has_derived_name; // one that the host made up, which gives way to that of a value it replaces
-    ValueInfo *declared;   // its entry among the graph's inputs, else its outputs, else `value_info`; or NULL
-    Name *stem;            // what a new value's name will be derived from
+    uint32_t use_count;        // outputs of graphs included
+    uint32_t output_count;     // how many of the uses are outputs of graphs
+    uint32_t index;            // among the producer's outputs, or the graph's initializers
+    uint16_t changed_at;       // the last `moment` at which its facts, its readers or one of those changed
+    bool is_input : 1;         // of its graph; never set for an initializer below IR version 4
+    bool is_pinned : 1;        // see value_pin()
+    bool is_trainable : 1;     // an initializer that `training_info` names
+    bool has_derived_name : 1; // one that the host made up, which gives way to that of a value it replaces
+    ValueInfo *declared;       // its entry among the graph's inputs, else its outputs, else `value_info`; or NULL
+    Name *stem;                // what a new value's name will be derived from
     // Kept by shape inference. Ask shape_type_of(), or read them once shape_settle() has returned.
     const Type *type;
     const struct Contents *contents;
@@ -106,7 +107,9 @@ struct Node {
     bool in_default_domain, has_subgraphs, is_dirty;
     bool has_new_operator; // whether it is dirty because it is new or its operator was set
     bool is_nonconforming; // whether it breaks its operator's schema, and no later pass is to be blamed
+    uint8_t remoteness;    // from a change, as the last walk over changes found it
     uint16_t edited_in;    // the last `epoch` that made or changed it
+    uint16_t changed_at;   // the last `moment` at which it or the facts about its inputs changed
     Attributes attributes;
     Name *name, *domain, *overload;
     Name *stem; // what its name was derived from, if a pass made it
@@ -191,7 +194,9 @@ struct Model {
     Map symbols, functions_by_name, constant_tensors, shared_attributes;
     uint32_t serial, visit;
 
-    uint16_t epoch; // 0 while the model is read, then the number of the pass that is running or ran last
+    uint16_t epoch;            // 0 while the model is read, then the number of the pass that is running or ran last
+    uint16_t moment;           // a clock that plugin/api_changes.c advances, and that stops at its highest value
+    uint16_t opset_changed_at; // the last `moment` at which an import or a node's opset changed
     VECTOR(const char *) epoch_passes; // the pass of each epoch, from 1
     uint64_t edit_count;               // stays 0 until a pass changes something
     bool is_sorted;                 // whether the last sort still holds, and with it orders that rise along every edge
@@ -296,6 +301,13 @@ static inline Graph *use_graph(const Use *use)
 static inline bool value_is_orphan(const Value *value)
 {
     return !value->producer && !value->initializer && !value->is_input;
+}
+
+// An initializer may have thousands of readers, to each of which it is the same whatever the others do.
+static inline void value_note_reader_change(Value *value, const Model *model)
+{
+    if (!value->initializer)
+        value->changed_at = model->moment;
 }
 
 // The tensor that a Constant node's attribute stands for, in any of its forms; NULL if there is none.

@@ -66,10 +66,12 @@ bool verify_model(Model *model, Error *error)
         erase_unattached_graphs(model);
     if (!check_orphans(model, error) || !sort_model(model, error) || !calls_verify(model, error))
         return false;
-    if (model->opset_edited)
+    if (model->opset_edited) {
+        model->opset_changed_at = model->moment;
         FOR_EACH_GRAPH (graph, model)
             if (!check_opsets(graph, error))
                 return false;
+    }
     model->opset_edited = model->default_opset_raised = false;
     return true;
 }

@@ -63,6 +63,9 @@ static void add_remark(Session *session, int32_t kind, Node *node, const char *f
     }
     if (run->keep_remarks)
         VECTOR_PUSH(&run->remarks, remark);
+    // Only the last round's refusals are reported, so the next must come to this node again.
+    if (kind == OH_SKIPPED && node && session->walks_changes)
+        node->changed_at = session->model->moment;
     if (kind == OH_PROBLEM)
         list_problem(session, &remark);
 }

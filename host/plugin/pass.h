@@ -46,6 +46,7 @@ typedef struct PassRun {
     VECTOR(PassResult) results;
     SideFiles side_files; // they replace an earlier round's or run's with the same path and suffix
 
+    uint16_t walked_at; // when the first complete walk over changes began, in the last call that had one; else 0
     Bytes kept;
     Arena arena;
 } PassRun;

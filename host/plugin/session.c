@@ -13,6 +13,7 @@ const oh_api *session_api(void)
     if (!api.size) {
         api = (oh_api){.size = sizeof api, .abi_level = OH_NEWEST_ABI_LEVEL};
         api_add_attributes(&api);
+        api_add_changes(&api);
         api_add_edits(&api);
         api_add_graph(&api);
         api_add_inlining(&api);

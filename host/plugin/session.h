@@ -26,7 +26,8 @@ typedef struct Session {
     Text problems;
     size_t problem_count, problems_unlisted;
     uint32_t first_serial; // objects from this one on were made in this session
-    bool redeclared_input;
+    uint16_t walked_at;    // when this call's last complete walk over changes began; else 0
+    bool walks_changes, redeclared_input;
     const Activity *producing; // what the run's producers are blamed as
 } Session;
 
@@ -35,6 +36,7 @@ void session_free(Session *session);
 
 // Each file's part of the table.
 void api_add_attributes(oh_api *api);
+void api_add_changes(oh_api *api);
 void api_add_edits(oh_api *api);
 void api_add_graph(oh_api *api);
 void api_add_inlining(oh_api *api);

@@ -41,6 +41,7 @@ void evaluate_store(Shapes *shapes, Context context, Value *value, Fact fact)
         return;
     value->type = fact.type;
     value->contents = fact.contents;
+    value->changed_at = shapes->model->moment;
     if (value->declared && shapes->model->epoch && type_conflicts(value->declared->type, fact.type))
         VECTOR_PUSH(&shapes->doubted, value);
     if (queue_state(shapes, value->graph)->is_started)
@@ -76,6 +77,14 @@ static void report_problem(Evaluation *evaluation, Node *node)
         text_free(&evaluation->problem);
 }
 
+static void note_change(Node *node, const Model *model)
+{
+    node->changed_at = model->moment;
+    for (size_t index = 0; index < node->input_count; index++)
+        if (node->inputs[index].value)
+            value_note_reader_change(node->inputs[index].value, model);
+}
+
 void evaluate_node(Shapes *shapes, Context context, Node *node)
 {
     ArenaMark mark = arena_mark(&shapes->scratch);
@@ -99,6 +108,8 @@ void evaluate_node(Shapes *shapes, Context context, Node *node)
     };
     if (context.frame)
         call_charge(shapes, input_count + node->output_count + node->attributes.count);
+    else if (shapes->model->moment)
+        note_change(node, shapes->model);
     dispatch_node(&infer);
     if (node->has_subgraphs && !context.frame)
         FOR_EACH_SUBGRAPH (subgraph, node)

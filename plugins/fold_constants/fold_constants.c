@@ -293,10 +293,14 @@ static void run(oh_pass *pass)
         memcpy(folder.spent, kept.data, sizeof folder.spent);
     branches_fold(pass, &folder.scratch);
     folder.is_walking = true;
-    OH_FOR_EACH_GRAPH (pass, graph)
-        if (oh_opset(pass, graph, "")) // else there would be no Constant or Identity to carry a result
-            OH_FOR_EACH_NODE_IN (pass, graph, node, NULL)
-                visit(&folder, node);
+    oh_graph usable = NULL; // it imports the default domain, whose Constant or Identity can carry a result
+    OH_FOR_EACH_CHANGED_NODE (pass, node, 0) {
+        oh_graph graph = oh_graph_of(pass, node);
+        if (graph == usable || oh_opset(pass, graph, "")) {
+            usable = graph;
+            visit(&folder, node);
+        }
+    }
     folder.is_walking = false;
     while (folder.waiting.size && !oh_failed(pass)) {
         fold_waiting(&folder);

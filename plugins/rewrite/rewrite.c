@@ -47,7 +47,7 @@ static void check(oh_pass *pass)
 
 static void run(oh_pass *pass)
 {
-    RuleSet rules = {.is_quiet = !oh_param_int(pass, "near_misses")};
+    RuleSet rules = {.is_quiet = !oh_param_int(pass, "near_misses"), .is_sole = true};
     if (!load(pass, &rules))
         return;
     if (oh_param_int(pass, "describe"))

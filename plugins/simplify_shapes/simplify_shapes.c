@@ -40,7 +40,7 @@ static void run(oh_pass *pass)
     for (int32_t round = 0; round < MOST_ROUNDS && simplifier.has_changed; round++, simplifier.walk++) {
         simplifier.has_changed = false;
         simplifier.has_expand = model_has(pass, "Expand");
-        OH_FOR_EACH_NODE (pass, node, NULL)
+        OH_FOR_EACH_CHANGED_NODE (pass, node, MOST_LINKS)
             simplify_node(&simplifier, node);
         lists_simplify(&simplifier);
     }

@@ -7,7 +7,8 @@
 #include "lib/nodes.h"
 
 enum {
-    MOST_SIZES = 16 // the highest rank, and the longest list of sizes, that the pass works on
+    MOST_SIZES = 16, // the highest rank, and the longest list of sizes, that the pass works on
+    MOST_LINKS = 8,  // how many nodes back from its own a rewrite looks
 };
 
 // A tensor's dimensions, or the elements of a small one. Any of them may be unknown.

@@ -5,8 +5,7 @@
 #include "lib/numbers.h"
 
 enum {
-    MOST_LINKS = 8,
-    FIRST_STATE = 5, // initial_h, which an LSTM's initial_c follows
+    FIRST_STATE = 5 // initial_h, which an LSTM's initial_c follows
 };
 
 static bool has_only_zero_bytes(oh_pass *pass, oh_tensor tensor)

@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    MOST_LINKS = 8 // how far back a chain is searched for the shape that it ends in
-};
-
 // The axes at which `longer` has a 1 that `shorter` lacks. False unless that is all the difference.
 static bool find_extra_ones(const Sizes *shorter, const Sizes *longer, Sizes *axes)
 {

@@ -110,6 +110,12 @@ static void in_reads(oh_pass *pass, Scene s)
     MISTAKE("oh_next_initializer: the value is no initializer", oh_next_initializer(pass, s.branch, s.w));
     MISTAKE("oh_next_node: the walk is NULL", oh_next_node(pass, NULL));
     MISTAKE("oh_next_node: it needs a graph", oh_next_node(pass, &(oh_walk){.graph = (oh_graph)s.x}));
+    MISTAKE("oh_next_changed_node: it needs a walk over all", oh_next_changed_node(pass, NULL, 0));
+    MISTAKE("oh_next_changed_node: it needs a walk over all",
+            oh_next_changed_node(pass, &(oh_walk){.graph = s.graph}, 0));
+    MISTAKE("oh_next_changed_node: it needs a walk over all",
+            oh_next_changed_node(pass, &(oh_walk){.op_type = "Add"}, 0));
+    MISTAKE("oh_next_changed_node: the reach -1 is negative", oh_next_changed_node(pass, &(oh_walk){0}, -1));
     MISTAKE("oh_is_op: the operator is NULL", oh_is_op(pass, s.add, NULL));
     MISTAKE("oh_get_attribute: the name is NULL", oh_get_attribute(pass, s.add, NULL));
     MISTAKE("refers to the caller's, as a value", oh_attribute_float(pass, s.leaky, "alpha", 0));
@@ -394,6 +400,7 @@ static void calls_in_check(oh_pass *pass)
     MISTAKE(message, oh_next_graph(pass, NULL));
     MISTAKE(message, oh_has_operator(pass, "", "Add", 13));
     MISTAKE(message, oh_next_node(pass, &(oh_walk){0}));
+    MISTAKE(message, oh_next_changed_node(pass, &(oh_walk){0}, 0));
     MISTAKE(message, oh_find_value(pass, "x"));
     MISTAKE(message, oh_removed_by(pass, "x"));
     MISTAKE(message, oh_metadata_key(pass, OH_MODEL, 0));

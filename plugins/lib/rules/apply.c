@@ -1,7 +1,8 @@
 // Applies rules until none matches. A sweep visits the nodes in their order, so it sees a rewrite's effect on all that
 // follows, and what a rewrite makes is visited at once. A rewrite can also free an earlier match, by erasing the other
 // reader of its inner value: such a match waits on that value, and is tried again after the sweep, together with the
-// nodes that it may in turn free. One more sweep then finds that nothing is left.
+// nodes that it may in turn free. One more sweep, over the surroundings of the changes, then finds that nothing is
+// left.
 #include "lib/worklist.h"
 #include "replace.h"
 
@@ -23,6 +24,7 @@ typedef struct Mark {
     Family *family;   // NULL for one of the model's own
     const Rule *rule; // that made it
     int32_t reach;    // how far beyond it a change may matter
+    bool came_close;  // whether it is in that list
 } Mark;
 
 // A value's tag.
@@ -167,26 +169,40 @@ static void rewrite(Rewriter *rewriter)
     oh_erase_unneeded(pass, &rewriter->released);
 }
 
+static void note_near_miss(Rewriter *rewriter, oh_node node)
+{
+    Mark *mark = mark_of(rewriter->pass, node);
+    if (!mark->came_close)
+        oh_push(rewriter->pass, &rewriter->came_close, node);
+    mark->came_close = true;
+}
+
 static void visit(Rewriter *rewriter, oh_node node)
 {
     for (; node; node = worklist_next(&rewriter->fresh)) {
         if (match_node(&rewriter->match, rewriter->rules, node))
             rewrite(rewriter);
         else if (rewriter->match.came_close && !rewriter->rules->is_quiet)
-            oh_push(rewriter->pass, &rewriter->came_close, node);
+            note_near_miss(rewriter, node);
     }
+}
+
+static oh_node next_to_sweep(const Rewriter *rewriter, oh_walk *walk)
+{
+    return rewriter->rules->is_sole ? oh_next_changed_node(rewriter->pass, walk, rewriter->height)
+                                    : oh_next_node(rewriter->pass, walk);
 }
 
 static void sweep(Rewriter *rewriter)
 {
     oh_pass *pass = rewriter->pass;
-    rewriter->came_close.size = 0;
     rewriter->changed = false;
     rewriter->rules->index = NULL; // the host makes nodes too, such as an Identity for an output
     if (!match_is_possible(&rewriter->match, rewriter->rules))
         return;
     rewriter->is_sweeping = true;
-    OH_FOR_EACH_NODE (pass, node, NULL)
+    oh_walk walk = {0};
+    for (oh_node node = NULL; (node = next_to_sweep(rewriter, &walk));)
         visit(rewriter, node);
     rewriter->is_sweeping = false;
     for (oh_node node = NULL; (node = worklist_next(&rewriter->woken));) {
@@ -237,7 +253,8 @@ void rules_apply(oh_pass *pass, RuleSet *rules)
 
     const oh_node *close = rewriter->came_close.data;
     for (size_t index = 0; index < rewriter->came_close.size / sizeof *close && !oh_failed(pass); index++) {
-        const Rule *rule = match_explain(&rewriter->match, rules, close[index]);
+        const Rule *rule =
+            oh_is_alive(pass, close[index]) ? match_explain(&rewriter->match, rules, close[index]) : NULL;
         if (rule && rule != rule_behind(pass, close[index]))
             oh_skipped(pass, close[index], rule->remark_format, rewriter->match.why);
     }

@@ -23,6 +23,7 @@
 typedef struct RuleSet {
     bool only_patterns; // its rules have no right side
     bool is_quiet;      // near misses get no remark
+    bool is_sole;       // the pass does nothing but apply it, so oh_next_changed_node() may serve
     struct Rule *first, *last;
     struct Index *index; // by operator; made when it is first needed
 } RuleSet;

@@ -456,6 +456,7 @@ typedef struct oh_api {
     // graph.h
     int64_t (*ir_version)(oh_pass *pass);
     int32_t (*has_hidden_nodes)(oh_pass *pass);
+    oh_node (*next_changed_node)(oh_pass *pass, oh_walk *walk, int32_t reach);
 
     // types.h
     oh_node (*broken_node)(oh_pass *pass, const char **why);

@@ -317,6 +317,19 @@ static inline int32_t oh_has_hidden_nodes(oh_pass *pass)
     return pass->api->has_hidden_nodes(pass);
 }
 
+// oh_next_node() for a pass that goes over the whole model again, in one call or in the rounds of a repeat. The first
+// such walk of a run visits every node. A later one may leave out a node unless, since an earlier one began, something
+// changed at that node or at most `reach` producers before it: the node itself, what is known of its inputs and
+// outputs, or the nodes that read one of those which is no initializer. Each round also comes again to the nodes that
+// the last one gave to oh_skipped(). All such walks of a pass must look for the same things.
+// Level: 2.
+// Memory: the walk is yours, and needs no clean-up. The handle lasts as long as the model.
+// Fails: if the walk is NULL or names a graph or an operator, if `reach` is negative, or outside `run`.
+static inline oh_node oh_next_changed_node(oh_pass *pass, oh_walk *walk, int32_t reach)
+{
+    return pass->api->next_changed_node(pass, walk, reach);
+}
+
 #endif
 
 #endif

@@ -39,6 +39,10 @@ static void look_around(oh_pass *pass)
     EXPECT(!oh_result_of(pass, "greet", "absent"));
     EXPECT(same(oh_data_folder(pass, 0), "mine") && oh_data_folder(pass, 1) && !oh_data_folder(pass, 9999));
     EXPECT(!oh_has_hidden_nodes(pass));
+    oh_walk all = {0}, changed = {0}, again = {0};
+    for (oh_node node = NULL; (node = oh_next_changed_node(pass, &changed, 0));)
+        EXPECT(node == oh_next_node(pass, &all));
+    EXPECT(!oh_next_node(pass, &all) && !oh_next_changed_node(pass, &again, 3));
     EXPECT(oh_ir_version(pass) == 10 && oh_lower_ir_version(pass, 5));
     EXPECT(!oh_lower_ir_version(pass, 8) && oh_ir_version(pass) == 8);
 }

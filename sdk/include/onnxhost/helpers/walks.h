@@ -17,6 +17,14 @@
 // Every such node of the model, in subgraphs and functions too.
 #define OH_FOR_EACH_NODE(pass, node, op_type) OH_FOR_EACH_NODE_IN (pass, NULL, node, op_type)
 
+#if OH_ABI_LEVEL >= 2
+// Every node that is at most `reach` nodes behind a change, as oh_next_changed_node() finds them.
+// Level: 2.
+#define OH_FOR_EACH_CHANGED_NODE(pass, node, reach)                                                                    \
+    for (oh_walk node##_walk = {NULL, NULL, {0}}, *node##_once = &node##_walk; node##_once; node##_once = NULL)        \
+        for (oh_node node = NULL; (node = oh_next_changed_node(pass, &node##_walk, reach)) != NULL;)
+#endif
+
 // Every graph: the main one, subgraphs and bodies of functions.
 #define OH_FOR_EACH_GRAPH(pass, graph) OH_FOR_EACH_LISTED(pass, oh_graph, graph, oh_list_graphs(pass))
 
