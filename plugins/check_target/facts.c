@@ -17,8 +17,9 @@ typedef enum Origin {
     COMPUTED
 } Origin;
 
-// A tag points to one of these. That of a node with subgraphs says what they read from outside.
-static char origin_tags[COMPUTED + 1], outer_weight_tag;
+// A value's tag points to one of the first. A node's says that it reads only what is fixed, or that its subgraphs read
+// weights from outside; one with subgraphs is never fixed.
+static char origin_tags[COMPUTED + 1], fixed_tag, outer_weight_tag;
 
 static Origin origin_of(oh_pass *pass, oh_value value)
 {
@@ -39,7 +40,7 @@ static Origin origin_of_inputs(oh_pass *pass, oh_node node)
 
 bool facts_is_fixed(oh_pass *pass, oh_node node)
 {
-    return origin_of_inputs(pass, node) == FIXED;
+    return oh_tag(pass, node) == &fixed_tag;
 }
 
 static void mark_outer_weights(oh_pass *pass, oh_graph graph, oh_node node)
@@ -63,8 +64,14 @@ void facts_prepare(oh_pass *pass)
             oh_set_tag(pass, input, &origin_tags[is_unknown ? UNKNOWN : COMPUTED]);
         }
         OH_FOR_EACH_NODE_IN (pass, graph, node, NULL) {
-            bool reads_shape = oh_is_op(pass, node, "Shape") || oh_is_op(pass, node, "Size");
-            Origin origin = reads_shape ? FIXED : oh_callee(pass, node) ? UNKNOWN : origin_of_inputs(pass, node);
+            static const char *const measures[] = {"Shape", "Size"};
+            Origin origin = origin_of_inputs(pass, node);
+            if (origin == FIXED)
+                oh_set_tag(pass, node, &fixed_tag);
+            else if (node_is_among(pass, node, measures, sizeof measures / sizeof *measures))
+                origin = FIXED;
+            else if (oh_callee(pass, node))
+                origin = UNKNOWN;
             for (int32_t index = 0; index < oh_output_count(pass, node); index++)
                 if (oh_output(pass, node, index))
                     oh_set_tag(pass, oh_output(pass, node, index), &origin_tags[origin]);
@@ -83,23 +90,30 @@ const char *full_operator_name(oh_pass *pass, oh_node node)
 typedef struct Describer {
     oh_pass *pass;
     oh_node node;
-    const char *wanted; // a name, or NULL for all
+    const char *name, *aspect; // of the facts that are wanted, or NULL for all
     oh_buffer *facts;
 } Describer;
 
 static bool is_wanted(const Describer *describer, const char *name)
 {
-    return !describer->wanted || strcmp(describer->wanted, name) == 0;
+    return !describer->name || (*describer->name == *name && strcmp(describer->name, name) == 0);
+}
+
+static bool wants_aspect(const Describer *describer, const char *aspect)
+{
+    return !describer->name || (*describer->aspect == *aspect && strcmp(describer->aspect, aspect) == 0);
 }
 
 static void state(Describer *describer, const char *name, const char *aspect, const char *text)
 {
-    oh_append(describer->pass, describer->facts, &(Fact){name, aspect, text, 0}, sizeof(Fact));
+    if (wants_aspect(describer, aspect) && is_wanted(describer, name))
+        oh_append(describer->pass, describer->facts, &(Fact){name, aspect, text, 0}, sizeof(Fact));
 }
 
 static void state_number(Describer *describer, const char *name, const char *aspect, int64_t number)
 {
-    oh_append(describer->pass, describer->facts, &(Fact){name, aspect, NULL, number}, sizeof(Fact));
+    if (wants_aspect(describer, aspect) && is_wanted(describer, name))
+        oh_append(describer->pass, describer->facts, &(Fact){name, aspect, NULL, number}, sizeof(Fact));
 }
 
 static const char *kind_of_numbers(int32_t element, const void *data, size_t count)
@@ -156,12 +170,12 @@ static void describe_type(Describer *describer, const char *name, oh_value value
     oh_pass *pass = describer->pass;
     oh_type type = oh_type_of(pass, value);
     int32_t rank = oh_type_rank(pass, type);
-    if (oh_type_kind(pass, type) == OH_TENSOR_TYPE && oh_type_element(pass, type))
+    if (wants_aspect(describer, "type") && oh_type_kind(pass, type) == OH_TENSOR_TYPE && oh_type_element(pass, type))
         state(describer, name, "type", element_name(pass, type));
     if (rank < 0)
         return;
     state_number(describer, name, "rank", rank);
-    oh_dim size = oh_dim_product(pass, type, 0, rank);
+    oh_dim size = wants_aspect(describer, "size") ? oh_dim_product(pass, type, 0, rank) : oh_unknown();
     if (oh_is_number(size))
         state(describer, name, "size", size.number == 0 ? "empty" : size.number == 1 ? "one" : "many");
 }
@@ -171,12 +185,13 @@ static void describe_input(Describer *describer, const char *name, oh_value valu
     oh_pass *pass = describer->pass;
     if (oh_constant(pass, value)) {
         state(describer, name, "", "constant");
-        describe_constant(describer, name, oh_constant(pass, value));
+        if (wants_aspect(describer, "values") || wants_aspect(describer, "ends"))
+            describe_constant(describer, name, oh_constant(pass, value));
     } else if (origin_of(pass, value) == COMPUTED) {
         state(describer, name, "", "computed");
         state(describer, name, "edge", oh_is_graph_input(pass, value) ? "yes" : "no");
     }
-    if (oh_producer(pass, value))
+    if (wants_aspect(describer, "from") && oh_producer(pass, value))
         state(describer, name, "from", full_operator_name(pass, oh_producer(pass, value)));
 }
 
@@ -197,16 +212,18 @@ static const char *common_reader(oh_pass *pass, oh_value value)
 static void describe_output(Describer *describer, const char *name, oh_value value)
 {
     oh_pass *pass = describer->pass;
-    const char *reader = common_reader(pass, value);
+    const char *reader = wants_aspect(describer, "to") ? common_reader(pass, value) : NULL;
     state(describer, name, "", oh_use_count(pass, value) ? "used" : "unused");
     state(describer, name, "edge", oh_is_graph_output(pass, value) ? "yes" : "no");
     if (reader)
         state(describer, name, "to", reader);
 }
 
-static void describe_operands(Describer *describer, const Schema *schema, bool are_inputs)
+// Returns whether any has the wanted name.
+static bool describe_operands(Describer *describer, const Schema *schema, bool are_inputs)
 {
     oh_pass *pass = describer->pass;
+    bool is_found = false;
     int32_t count = (are_inputs ? oh_input_count : oh_output_count)(pass, describer->node);
     int32_t listed = !schema ? 0 : are_inputs ? schema->input_count : schema->output_count;
     for (int32_t index = 0; index < count || index < listed; index++) {
@@ -214,6 +231,7 @@ static void describe_operands(Describer *describer, const Schema *schema, bool a
         const char *name = operand ? operand->name : oh_format(pass, are_inputs ? "input%d" : "output%d", index);
         if (!is_wanted(describer, name))
             continue;
+        is_found = true;
         oh_value value = (are_inputs ? oh_input : oh_output)(pass, describer->node, index);
         if (value) {
             (are_inputs ? describe_input : describe_output)(describer, name, value);
@@ -222,6 +240,7 @@ static void describe_operands(Describer *describer, const Schema *schema, bool a
             state(describer, name, "", "absent");
         }
     }
+    return is_found;
 }
 
 static void describe_axis(Describer *describer, int64_t axis)
@@ -255,7 +274,7 @@ static void describe_attribute(Describer *describer, const oh_attribute *attribu
     } else if (attribute->kind == OH_ATTRIBUTE_STRING || attribute->kind == OH_ATTRIBUTE_STRINGS) {
         state(describer, name, "", joined_strings(pass, attribute));
     } else if (attribute->kind == OH_ATTRIBUTE_GRAPH) {
-        state(describer, "weights", "", oh_tag(pass, describer->node) ? "outer" : "own");
+        state(describer, "weights", "", oh_tag(pass, describer->node) == &outer_weight_tag ? "outer" : "own");
     } else {
         bool is_default = attribute->kind == OH_ATTRIBUTE_FLOAT && known && known->has_default &&
                           known->fallback.kind == OH_ATTRIBUTE_FLOAT &&
@@ -286,9 +305,9 @@ static void describe_attributes(Describer *describer, const Schema *schema)
     }
 }
 
-const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, oh_buffer *memory)
+const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, const char *aspect, oh_buffer *memory)
 {
-    Describer describer = {pass, node, name, memory};
+    Describer describer = {pass, node, name, aspect, memory};
     memory->size = 0;
     const Schema *schema = node_schema(pass, node);
     if (schema)
@@ -300,11 +319,10 @@ const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, oh_buffer *m
     if (is_wanted(&describer, "scan_outputs") && oh_is_op(pass, node, "Loop"))
         state(&describer, "scan_outputs", "",
               oh_output_count(pass, node) > oh_input_count(pass, node) - 2 ? "some" : "none");
-    size_t size = memory->size;
-    describe_operands(&describer, schema, true);
-    describe_operands(&describer, schema, false);
-    if (!name || memory->size == size) // no operand has that name
+    bool is_operand = describe_operands(&describer, schema, true);
+    is_operand |= describe_operands(&describer, schema, false);
+    if (!name || !is_operand)
         describe_attributes(&describer, schema);
-    state(&describer, NULL, NULL, NULL);
+    oh_append(pass, memory, &(Fact){0}, sizeof(Fact));
     return memory->data;
 }

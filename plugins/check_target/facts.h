@@ -20,10 +20,10 @@ void facts_prepare(oh_pass *pass);
 // Whether a node reads only constants and shapes, so that a compiler can evaluate it.
 bool facts_is_fixed(oh_pass *pass, oh_node node);
 
-// The facts that have this name, or all for NULL, in a list that ends in a fact with no name. It may hold others too.
+// The facts that have this name and aspect, or all for NULL, in a list that ends in a fact with no name.
 // It is kept in `memory`, which the next call uses again.
 // What is not known is left out. A name occurs once for each slot of a variadic operand.
-const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, oh_buffer *memory);
+const Fact *facts_of(oh_pass *pass, oh_node node, const char *name, const char *aspect, oh_buffer *memory);
 
 // As in Relu or com.microsoft.Gelu.
 const char *full_operator_name(oh_pass *pass, oh_node node);

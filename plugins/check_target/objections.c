@@ -80,7 +80,7 @@ void objections_describe(oh_pass *pass)
     oh_buffer nodes = {0}, memory = {0};
     OH_FOR_EACH_NODE (pass, node, NULL) {
         oh_buffer facts = {0};
-        for (const Fact *fact = facts_of(pass, node, NULL, &memory); fact->name; fact++)
+        for (const Fact *fact = facts_of(pass, node, NULL, NULL, &memory); fact->name; fact++)
             oh_append_text(pass, &facts, ",", oh_json_string(pass, fact_text(pass, fact)));
         oh_append_text(pass, &nodes, ",",
                        oh_format(pass, "{\"node\":%s,\"operator\":%s,\"facts\":[%s]}",

@@ -159,31 +159,24 @@ static bool meets(const Fact *fact, const Condition *condition)
     return is_among(fact->text ? fact->text : digits, condition->values);
 }
 
-static bool holds(const Condition *condition, const Fact *facts)
+static bool holds(oh_pass *pass, Table *table, const Condition *condition, oh_node node)
 {
-    for (const Fact *fact = facts; fact->name; fact++)
-        if (strcmp(fact->name, condition->name) == 0 && strcmp(fact->aspect, condition->aspect) == 0 &&
-            meets(fact, condition))
+    for (const Fact *fact = facts_of(pass, node, condition->name, condition->aspect, &table->facts); fact->name; fact++)
+        if (meets(fact, condition))
             return true;
     return false;
 }
 
 const Row *table_match(oh_pass *pass, Table *table, const Row *first, oh_node node)
 {
-    // A compiler evaluates such a node with other code than it runs the rest with, so only a row that says so applies.
-    bool is_fixed = facts_is_fixed(pass, node);
-    const Fact *facts = NULL;
-    const char *described = "";
     for (const Row *row = first; row; row = row->next) {
-        if (is_fixed && !row->is_for_fixed)
+        // A compiler evaluates such a node with other code than it runs the rest with, so only a row that says so
+        // applies.
+        if (!row->is_for_fixed && facts_is_fixed(pass, node))
             continue;
         const Condition *condition = row->conditions;
-        for (; condition; condition = condition->next) {
-            if (!facts || strcmp(described, condition->name) != 0)
-                facts = facts_of(pass, node, described = condition->name, &table->facts);
-            if (!holds(condition, facts))
-                break;
-        }
+        while (condition && holds(pass, table, condition, node))
+            condition = condition->next;
         if (!condition)
             return row;
     }

@@ -45,6 +45,11 @@ const Schema *schema_next(const Schema *schema)
     return next < schemas + schema_count && strcmp(next->op_type, schema->op_type) == 0 ? next : NULL;
 }
 
+const Schema *schema_previous(const Schema *schema)
+{
+    return schema > schemas && strcmp(schema[-1].op_type, schema->op_type) == 0 ? schema - 1 : NULL;
+}
+
 static const Schema *search(const char *op_type, int32_t opset)
 {
     const Schema *found = NULL;

@@ -69,6 +69,9 @@ const Schema *schema_first(const char *op_type);
 // The next version of the same operator; NULL after the newest.
 const Schema *schema_next(const Schema *schema);
 
+// The one before it; NULL for the oldest.
+const Schema *schema_previous(const Schema *schema);
+
 // What fills a slot; NULL past the last.
 const SchemaOperand *schema_input(const Schema *schema, int32_t index);
 const SchemaOperand *schema_output(const Schema *schema, int32_t index);

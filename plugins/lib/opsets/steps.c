@@ -12,6 +12,19 @@ static bool is_usable(const Schema *schema)
     return schema && !(schema->traits & SCHEMA_DEPRECATED);
 }
 
+// The row that brought in a version of an operator. Each node asks for the same few, so the answers are kept.
+static const Change *change_of(const Schema *schema)
+{
+    static struct Answer {
+        const Schema *schema;
+        const Change *change;
+    } answers[256];
+    struct Answer *answer = &answers[(size_t)(schema - schemas) % (sizeof answers / sizeof *answers)];
+    if (answer->schema != schema)
+        *answer = (struct Answer){schema, change_find("", schema->op_type, schema->since)};
+    return answer->change;
+}
+
 // The row for a node that ONNX does not have in its own opset, if it lies on the way.
 static const Change *row_from_before(const char *op_type, int32_t from, int32_t to)
 {
@@ -65,7 +78,7 @@ bool steps_are_idle(const char *domain, const char *op_type, int32_t from, int32
     if (!is_usable(own) || !is_usable(last) || last < own)
         return false;
     for (const Schema *schema = own + 1; schema <= last; schema++) {
-        const Change *change = change_find("", op_type, schema->since); // none up to opset 7
+        const Change *change = change_of(schema); // none up to opset 7
         if (!change || change->up)
             return false;
     }
@@ -133,9 +146,9 @@ static Outcome worst(Outcome a, Outcome b)
 
 static Outcome step_down(Site *site, const Schema *own)
 {
-    Way *way = change_find("", own->op_type, own->since)->down;
+    Way *way = change_of(own)->down;
     site->limit = own->since;
-    if (own == schema_first(own->op_type) || !is_usable(own - 1))
+    if (!is_usable(schema_previous(own)))
         return way ? way(site) : site_refuse(site, "older opsets have no such operator");
     Outcome outcome = way ? way(site) : UNCHANGED;
     if (outcome < RESTATED)
@@ -149,7 +162,7 @@ static Outcome step_down(Site *site, const Schema *own)
 
 static Outcome step_up(Site *site, const Schema *next)
 {
-    Way *way = change_find("", next->op_type, next->since)->up;
+    Way *way = change_of(next)->up;
     site->limit = next->since - 1;
     if (!way && !is_usable(next))
         return site_refuse(site, "ONNX has withdrawn this form of the operator");
@@ -192,8 +205,8 @@ static Outcome fit_types(Site *site, const Schema *own, const Schema *last)
 // The operator's version that is nearest to the target, without passing one that cannot be used.
 static const Schema *last_on_way(const Schema *own, int32_t to)
 {
-    const Schema *first = schema_first(own->op_type), *last = own;
-    while (last->since > to && last > first && is_usable(last - 1))
+    const Schema *last = own;
+    while (last->since > to && is_usable(schema_previous(last)))
         last--;
     while (is_usable(schema_next(last)) && last[1].since <= to)
         last++;
@@ -221,7 +234,7 @@ static Outcome take_standard(Site *site, const Schema *own)
         site->limit = site->from;
         return spell_if_refused(site, outcome);
     }
-    if (last->since > site->to && !change_find("", last->op_type, last->since)->down) {
+    if (last->since > site->to && !change_of(last)->down) {
         site->limit = last->since;
         outcome = site_refuse(site, "older opsets have no such operator");
     } else {

@@ -6,7 +6,7 @@
 
 static bool is(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0;
+    return *a == *b && strcmp(a, b) == 0;
 }
 
 // An input that took an attribute's place has its name, but for these.
@@ -35,8 +35,8 @@ static int32_t input_for(const Schema *schema, const char *name)
 const SchemaAttribute *call_attribute(const Term *call, const char *name)
 {
     const SchemaAttribute *found = NULL;
-    for (const Schema *row = call->oldest; row && row <= call->newest; row++)
-        found = attribute_for(row, name) ? attribute_for(row, name) : found;
+    for (const Schema *row = call->newest; row && !found; row = schema_previous(row))
+        found = attribute_for(row, name);
     return found;
 }
 
