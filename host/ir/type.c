@@ -111,10 +111,11 @@ static Type *new_type(Model *model, const TypeKey *key)
 
 const Type *type_make(Model *model, TypeKind kind, int32_t element, int32_t rank, const Dim *dims, const Type *inner)
 {
-    TypeKey key = {kind, element, rank < 0 || rank > LIMIT_RANK ? RANK_UNKNOWN : rank, dims,
-                   inner && inner->depth < LIMIT_TYPE_DEPTH ? inner : NULL};
+    // A later ONNX may have any positive element type, but a negative one only comes from a damaged file.
+    TypeKey key = {kind, element < 0 ? ELEMENT_UNKNOWN : element, rank < 0 || rank > LIMIT_RANK ? RANK_UNKNOWN : rank,
+                   dims, inner && inner->depth < LIMIT_TYPE_DEPTH ? inner : NULL};
     uint64_t hash =
-        hash_mix((uint64_t)kind << 48 ^ (uint64_t)(uint32_t)element << 16 ^ (uint16_t)key.rank, (uintptr_t)key.inner);
+        hash_mix((uint64_t)kind << 48 ^ (uint64_t)key.element << 16 ^ (uint16_t)key.rank, (uintptr_t)key.inner);
     for (int32_t axis = 0; axis < key.rank; axis++) {
         Dim dim = key_dim(&key, axis);
         hash = hash_mix(hash, (uint64_t)dim.number + (uintptr_t)dim.symbol);

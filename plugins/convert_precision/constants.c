@@ -1,6 +1,7 @@
 // Which constants fit the target type, and what those that do not are for.
 #include "hazards.h"
 
+#include "lib/nodes.h"
 #include "lib/numbers.h"
 
 #include <math.h>
@@ -121,7 +122,11 @@ uint32_t constant_judge(const Plan *plan, oh_node node, int32_t index, Flow *flo
 
 bool node_pads_out_of_range(const Plan *plan, oh_node node)
 {
-    float value = oh_is_op(plan->pass, node, "Pad") ? oh_attribute_float(plan->pass, node, "value", 0) : 0;
+    if (!oh_is_op(plan->pass, node, "Pad"))
+        return false;
+    if (node_takes_from_caller(plan->pass, node, "value"))
+        return true;
+    float value = oh_attribute_float(plan->pass, node, "value", 0);
     return isfinite(value) && is_too_large(plan, value);
 }
 
@@ -130,6 +135,8 @@ bool node_has_tiny_floor(const Plan *plan, oh_node node)
     oh_pass *pass = plan->pass;
     if (plan->target != OH_FLOAT16 || !node_is_in(pass, node, " Add Max Clip Where "))
         return false;
+    if (node_takes_from_caller(pass, node, "min"))
+        return true;
     float bound = oh_attribute_float(pass, node, "min", 0);
     bool is_tiny = bound > 0 && bound < LEAST_PRECISE;
     for (int32_t index = 0; index < oh_input_count(pass, node); index++) {

@@ -99,6 +99,9 @@ static void trace_from(const Plan *plan, oh_node node)
 // Whether a Transpose takes the first axis to one of the last two places, and leaves the others in order.
 static bool rotates_batch(oh_pass *pass, oh_node transpose, int32_t *rank)
 {
+    *rank = INT32_MAX; // any order is possible, and no other rank is known to agree
+    if (node_takes_from_caller(pass, transpose, "perm"))
+        return true;
     const int64_t *order = oh_attribute_ints(pass, transpose, "perm", rank);
     for (int32_t axis = 0; axis < *rank - 2; axis++)
         if (order[axis] != axis + 1)

@@ -163,13 +163,14 @@ static Reason judge_operator(const Plan *plan, oh_node node, const Schema *schem
     static const char *const typing[] = {"to",    "dtype",       "output_dtype", "output_datatype", "type",
                                          "value", "value_float", "value_floats", "sparse_value"};
     for (size_t index = 0; index < sizeof typing / sizeof *typing; index++)
-        if (oh_get_attribute(pass, node, typing[index]).reference)
+        if (node_takes_from_caller(pass, node, typing[index]))
             return REASON_UNKNOWN_TYPE;
     // A Constant comes here only if its tensor cannot be read. Before opset 6, Cast's `to` is a string.
     if (node_is_in(pass, node, " BitCast Constant ") || (schema->since < 6 && oh_is_op(pass, node, "Cast")))
         return REASON_OPSET;
     bool accumulates = node_is_in(pass, node, " ScatterND ScatterElements ") &&
-                       strcmp(oh_attribute_string(pass, node, "reduction", "none"), "none") != 0;
+                       (node_takes_from_caller(pass, node, "reduction") ||
+                        strcmp(oh_attribute_string(pass, node, "reduction", "none"), "none") != 0);
     bool is_sensitive = accumulates || node_is_in(pass, node, sensitive);
     return plan->target != OH_FLOAT && is_sensitive ? REASON_SENSITIVE : REASON_NONE;
 }

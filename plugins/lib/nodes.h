@@ -15,6 +15,12 @@ const Schema *node_schema(oh_pass *pass, oh_node node);
 // Whether a node has a row with all of these traits.
 bool node_has_traits(oh_pass *pass, oh_node node, uint32_t traits);
 
+// Whether an attribute refers to one of the function's, and so has no value to read.
+static inline bool node_takes_from_caller(oh_pass *pass, oh_node node, const char *attribute)
+{
+    return oh_get_attribute(pass, node, attribute).reference;
+}
+
 // Sets a Split's `split` or an Unsqueeze's `axes`: an attribute before opset 13, and the second input since.
 void node_set_list(oh_pass *pass, oh_node node, const char *name, int32_t count, const int64_t *numbers);
 

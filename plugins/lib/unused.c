@@ -40,12 +40,11 @@ static void search_graph(Search *search, oh_graph graph, Names *domains)
 
 static void drop_imports(oh_pass *pass, oh_graph graph, Names *domains)
 {
-    if (!oh_opset(pass, graph, "")) // one import must be left
-        return;
     int32_t count = 0;
-    while (oh_opset_domain(pass, graph, count))
-        count++;
-    while (count--) {
+    bool lists_default = false; // one import must be left; below IR version 3 that one may be only implied
+    for (const char *domain = NULL; (domain = oh_opset_domain(pass, graph, count)); count++)
+        lists_default |= !*domain;
+    while (lists_default && count--) {
         const char *domain = oh_opset_domain(pass, graph, count);
         if (domain && *domain && !names_get(domains, domain)) {
             oh_applied(pass, NULL, "removed the unused import of '%s'", domain);

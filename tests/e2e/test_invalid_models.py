@@ -81,3 +81,28 @@ def test_a_function_gets_no_opset_from_an_ir_version_before_imports(host):
         <domain: "local", opset_import: ["local": 1]>
         F (v) => (r) { c = Constant <value = float[1,2] {1, 2}> () t = Transpose(c) r = Add(v, t) }""")
     assert op_counts(host.run(model, ["fold_constants"]).succeeded()) == op_counts(model)
+
+
+def test_a_branch_whose_name_is_given_twice_is_walked_once(host):
+    text = """g (float[n] x, bool c) => (float y) {
+        y = If(c) <else_branch = a () => (float p) { size = Size(x)  p = Cast <to = 1> (size) },
+                   else_branch = b () => (float q) { q = ReduceSum <keepdims = 0> (x) }>
+    }"""
+    assert op_counts(host.run(parse(text), ["simplify_shapes"]).succeeded())["Size"] == 1
+
+
+def test_a_negative_element_type_is_an_unknown_one(host):
+    model = parse("g (float[n] x) => (float[n] y) { y = Relu(x) }")
+    model.graph.input[0].type.tensor_type.elem_type = -3
+    assert host.run(model, ["set_shapes"], "--set=set_shapes.dims=n=2").code == 0
+
+
+def test_an_operator_that_is_newer_than_the_opset_is_not_simplified(host):
+    text = "g (float[2] x) => (seq(float[2]) y) { empty = SequenceEmpty()  y = SequenceInsert(empty, x) }"
+    after = host.run(parse(text, opset=9), ["simplify_variadic"]).succeeded()
+    assert op_counts(after) == {"SequenceEmpty": 1, "SequenceInsert": 1}
+
+
+def test_an_opset_that_is_only_implied_does_not_count_as_the_last_import(host):
+    model = parse("""<ir_version: 2, opset_import: ["a": 1, "b": 1]> g (float[2] x) => (float[2] y) { y = Relu(x) }""")
+    assert op_counts(host.run(model, ["merge_duplicates"]).succeeded()) == {"Relu": 1}

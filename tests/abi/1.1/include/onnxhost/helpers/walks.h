@@ -64,7 +64,10 @@ static inline void *const *oh_list_subgraphs(oh_pass *pass, oh_node node)
     const char *name = NULL;
     for (int32_t index = 0; (name = oh_attribute_name(pass, node, index)) != NULL; index++) {
         oh_attribute attribute = oh_get_attribute(pass, node, name);
-        if (attribute.kind == OH_ATTRIBUTE_GRAPH || attribute.kind == OH_ATTRIBUTE_GRAPHS)
+        int32_t is_new = attribute.kind == OH_ATTRIBUTE_GRAPH || attribute.kind == OH_ATTRIBUTE_GRAPHS;
+        for (int32_t earlier = 0; is_new && earlier < index; earlier++) // a damaged node may have a name twice
+            is_new = strcmp(oh_attribute_name(pass, node, earlier), name) != 0;
+        if (is_new)
             oh_append(pass, &list, attribute.items, (size_t)attribute.count * sizeof(oh_graph));
     }
     if (!list.size)
