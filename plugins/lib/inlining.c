@@ -73,7 +73,7 @@ static void share_imports(oh_pass *pass, oh_graph graph, oh_graph callee)
     const char *domain = NULL;
     for (int32_t index = 0; (domain = oh_opset_domain(pass, callee, index)); index++) {
         int32_t of_model = oh_opset(pass, oh_main_graph(pass), domain), own = oh_opset(pass, callee, domain);
-        if (!oh_opset(pass, graph, domain))
+        if (own && !oh_opset(pass, graph, domain))
             oh_import(pass, graph, domain, of_model ? of_model : own);
         differs |= oh_opset(pass, graph, domain) != own;
     }

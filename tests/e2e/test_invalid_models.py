@@ -106,3 +106,10 @@ def test_an_operator_that_is_newer_than_the_opset_is_not_simplified(host):
 def test_an_opset_that_is_only_implied_does_not_count_as_the_last_import(host):
     model = parse("""<ir_version: 2, opset_import: ["a": 1, "b": 1]> g (float[2] x) => (float[2] y) { y = Relu(x) }""")
     assert op_counts(host.run(model, ["merge_duplicates"]).succeeded()) == {"Relu": 1}
+
+
+def test_a_functions_import_with_no_version_is_not_handed_to_the_model(host):
+    text = """<ir_version: 8, opset_import: ["local": 0]>
+        g (float[2] x) => (float[2] y) { y = local.F(x) }
+        <domain: "local", opset_import: ["local": 0]> F (a) => (b) { b = local.Other(a) }"""
+    assert host.run(parse(text), ["inline_functions"]).code == 0
