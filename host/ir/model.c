@@ -26,6 +26,7 @@ void model_free(Model *model)
     for (size_t index = 0; index < model->functions.count; index++)
         VECTOR_FREE(&model->functions.items[index]->opsets);
     VECTOR_FREE(&model->functions);
+    VECTOR_FREE(&model->encoded_functions);
     VECTOR_FREE(&model->opsets);
     VECTOR_FREE(&model->resources);
     for (size_t index = 0; index < model->attachments.count; index++)

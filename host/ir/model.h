@@ -187,8 +187,9 @@ struct Model {
     struct ModelOrigin *origin; // kept by the reader for the writer; NULL for a model that was not read
     VECTOR(Resource) resources;
     VECTOR(Attachment) attachments;
-    const char *output_name; // of the file that it is to be written to, without the folder; or NULL
-    bool has_training_nodes; // in `training_info`, which stays encoded
+    const char *output_name;              // of the file that it is to be written to, without the folder; or NULL
+    bool has_training_nodes;              // in `training_info`, which stays encoded
+    VECTOR(Function *) encoded_functions; // those with `has_encoded_nodes`, perhaps erased
 
     Table names, types;
     Map symbols, functions_by_name, constant_tensors, shared_attributes;

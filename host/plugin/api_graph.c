@@ -149,11 +149,13 @@ static oh_node api_next_node(oh_pass *pass, oh_walk *walk)
 
 static int32_t api_has_hidden_nodes(oh_pass *pass)
 {
-    const Model *model = THE_MODEL(pass);
-    for (size_t index = 0; model && index < model->functions.count; index++)
-        if (model->functions.items[index]->has_encoded_nodes && !model->functions.items[index]->body->object.erased)
-            return 1;
-    return model && model->has_training_nodes;
+    Model *model = THE_MODEL(pass);
+    if (!model)
+        return 0;
+    size_t *count = &model->encoded_functions.count;
+    while (*count && model->encoded_functions.items[*count - 1]->body->object.erased)
+        --*count;
+    return *count || model->has_training_nodes;
 }
 
 static int32_t api_is_alive(oh_pass *pass, oh_object handle)

@@ -140,6 +140,8 @@ bool read_default_graphs(Reader *reader, const Message *message, Function *funct
     reader->encoded_nodes = 0;
     bool read = visit_fields(reader, message, BIT(FIELD_FUNCTION_ATTRIBUTE_PROTO), visit_default, 0);
     function->has_encoded_nodes = reader->encoded_nodes > 0;
+    if (function->has_encoded_nodes)
+        VECTOR_PUSH(&reader->model->encoded_functions, function);
     return read;
 }
 

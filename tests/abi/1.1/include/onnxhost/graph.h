@@ -309,7 +309,7 @@ static inline int64_t oh_ir_version(oh_pass *pass)
 }
 
 // Whether the model has nodes that no walk reaches: in its training information, or in a graph that is the default of a
-// function's attribute. They may call any function and use any import. O(functions).
+// function's attribute. They may call any function and use any import.
 // Level: 2.
 // Fails: in `check`.
 static inline int32_t oh_has_hidden_nodes(oh_pass *pass)
