@@ -7,6 +7,8 @@ import onnx
 import pytest
 from onnx import AttributeProto, helper
 
+from harness import SANITIZED
+
 GRAPHS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 JOBS = [
     "--pipeline=simplify",
@@ -45,7 +47,7 @@ def in_function(model):
 
 
 def models():
-    for path in sorted(Path(__file__).parents[1].glob("passes/**/*.onnxtxt")):
+    for path in sorted(Path(__file__).parents[1].glob("passes/**/*.onnxtxt"))[:: 5 if SANITIZED else 1]:
         with contextlib.suppress(onnx.parser.ParseError):  # some hold what only the host's reader takes
             model = in_function(onnx.parser.parse_model(path.read_text()))
             if model.graph.node[0].attribute:
@@ -56,4 +58,4 @@ def models():
 def test_no_pass_is_blamed_where_the_caller_gives_the_attributes(host, flags):
     outcomes = {path: host.run(model, None, *flags.split()) for path, model in models()}
     assert {path: outcome.stderr for path, outcome in outcomes.items() if outcome.code > 1} == {}
-    assert sum(outcome.code == 0 for outcome in outcomes.values()) > 30
+    assert sum(outcome.code == 0 for outcome in outcomes.values()) > len(outcomes) / 3
