@@ -1,6 +1,7 @@
 // <onnxhost/graph.h>: the walk over what has changed. Edits and inference stamp nodes and values with the model's
 // `moment`, which each such walk advances. The walk goes in the nodes' order, so a node's distance from the nearest
 // change before it follows from those of its producers. Leaving a node out can lose a rewrite, never make a wrong one.
+#include "plugin/cursor.h"
 #include "plugin/session.h"
 
 enum {
@@ -9,9 +10,7 @@ enum {
 
 // What a walk keeps in its `state`.
 typedef struct __attribute__((may_alias)) Cursor {
-    uint64_t end_serial; // 0 before the first step
-    Graph *graph;        // NULL after the last
-    Node *node;
+    NodeCursor nodes;
     uint16_t since, began_at;
 } Cursor;
 
@@ -23,8 +22,7 @@ static Cursor begin(Session *session)
     uint16_t since = session->walked_at ? session->walked_at : session->run->walked_at;
     model->moment += model->moment < UINT16_MAX;
     session->walks_changes = true;
-    return (Cursor){(uint64_t)model->serial + 1, model->graph, NULL, model->opset_changed_at < since ? since : 0,
-                    model->moment};
+    return (Cursor){cursor_at_start(model, model->graph), model->opset_changed_at < since ? since : 0, model->moment};
 }
 
 // The next round goes back to this call's first walk, since a pass may give its reasons only there.
@@ -60,26 +58,21 @@ static int32_t remoteness_of(Shapes *shapes, const Node *node, uint16_t since)
 static oh_node api_next_changed_node(oh_pass *pass, oh_walk *walk, int32_t reach)
 {
     Session *session = session_of(pass);
-    if (!THE_MODEL(pass) || !REQUIRE(pass, session->run, "a shape rule belongs to no pass") ||
+    if (!THE_MODELS_RUN(pass) ||
         !REQUIRE(pass, walk && !walk->graph && !walk->op_type, "it needs a walk over all graphs and operators") ||
         !REQUIRE(pass, reach >= 0, "the reach %d is negative", reach))
         return NULL;
     Cursor *cursor = (Cursor *)walk->state;
-    if (!cursor->end_serial)
+    if (!cursor->nodes.end_serial)
         *cursor = begin(session);
-    while (cursor->graph) {
-        for (Node *node = cursor->node ? node_next(cursor->node) : cursor->graph->first; node; node = node_next(node)) {
-            if (node->object.erased || node->object.serial >= cursor->end_serial)
-                continue;
-            node->remoteness = (uint8_t)(cursor->since ? remoteness_of(session->shapes, node, cursor->since) : 0);
-            if (node->remoteness <= reach)
-                return (oh_node)(cursor->node = node);
-        }
-        cursor->graph = graph_living(cursor->graph->next);
-        cursor->node = NULL;
-        if (!cursor->graph)
-            finish(session, cursor);
+    if (!cursor->nodes.graph) // it has finished already
+        return NULL;
+    for (Node *node = NULL; (node = cursor_next(&cursor->nodes, true));) {
+        node->remoteness = (uint8_t)(cursor->since ? remoteness_of(session->shapes, node, cursor->since) : 0);
+        if (node->remoteness <= reach)
+            return (oh_node)node;
     }
+    finish(session, cursor);
     return NULL;
 }
 

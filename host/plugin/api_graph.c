@@ -1,5 +1,6 @@
 // <onnxhost/graph.h>: reading graphs, nodes and values.
 #include "ir/naming.h"
+#include "plugin/cursor.h"
 #include "plugin/session.h"
 
 #include <string.h>
@@ -113,9 +114,7 @@ static oh_value api_next_initializer(oh_pass *pass, oh_graph handle, oh_value pr
 
 // What a walk keeps in its `state`.
 typedef struct __attribute__((may_alias)) Cursor {
-    uint64_t end_serial; // 0 before the first step
-    Graph *graph;        // NULL after the last
-    Node *node;
+    NodeCursor nodes;
     const Name *op_type;
 } Cursor;
 
@@ -123,15 +122,12 @@ _Static_assert(sizeof(Cursor) <= sizeof((oh_walk *)0)->state, "a cursor fits in 
 
 static Node *advance(const Shapes *shapes, Cursor *cursor, bool whole_model)
 {
-    while (cursor->graph && (!cursor->op_type || cursor->op_type->operator_of)) {
-        for (Node *node = cursor->node ? node_next(cursor->node) : cursor->graph->first; node; node = node_next(node)) {
-            bool is_wanted = !cursor->op_type || (node->op_type == cursor->op_type && shape_is_standard(shapes, node));
-            if (is_wanted && !node->object.erased && node->object.serial < cursor->end_serial)
-                return cursor->node = node;
-        }
-        cursor->graph = whole_model ? graph_living(cursor->graph->next) : NULL;
-        cursor->node = NULL;
-    }
+    const Name *op_type = cursor->op_type;
+    if (op_type && !op_type->operator_of)
+        return NULL;
+    for (Node *node = NULL; (node = cursor_next(&cursor->nodes, whole_model));)
+        if (!op_type || (node->op_type == op_type && shape_is_standard(shapes, node)))
+            return node;
     return NULL;
 }
 
@@ -141,8 +137,8 @@ static oh_node api_next_node(oh_pass *pass, oh_walk *walk)
     if (!model || !REQUIRE(pass, walk, "the walk is NULL"))
         return NULL;
     Cursor *cursor = (Cursor *)walk->state;
-    if (!cursor->end_serial)
-        *cursor = (Cursor){(uint64_t)model->serial + 1, walk->graph ? AS_GRAPH(pass, walk->graph) : model->graph, NULL,
+    if (!cursor->nodes.end_serial)
+        *cursor = (Cursor){cursor_at_start(model, walk->graph ? AS_GRAPH(pass, walk->graph) : model->graph),
                            walk->op_type ? name_of(model, walk->op_type) : NULL};
     return (oh_node)advance(session_of(pass)->shapes, cursor, !walk->graph);
 }

@@ -8,12 +8,6 @@ enum {
     TAG_PAGE = 1024
 };
 
-#define THE_RUN(pass)                                                                                                  \
-    (REQUIRE(pass, session_of(pass)->run, "a shape rule belongs to no pass") ? session_of(pass)->run : NULL)
-
-// For what only `run` may do.
-#define THE_MODELS_RUN(pass) (THE_MODEL(pass) ? THE_RUN(pass) : NULL)
-
 // It answers after a failure too, so that a plugin which relies on a checked parameter does not crash and hide the
 // cause.
 static const oh_setting *api_param(oh_pass *pass, const char *name)

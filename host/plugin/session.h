@@ -109,6 +109,12 @@ static inline void *session_object(oh_pass *pass, const char *function, const vo
 Model *session_model(oh_pass *pass, const char *function);
 #define THE_MODEL(pass) session_model(pass, __func__)
 
+#define THE_RUN(pass)                                                                                                  \
+    (REQUIRE(pass, session_of(pass)->run, "a shape rule belongs to no pass") ? session_of(pass)->run : NULL)
+
+// For what only `run` may do.
+#define THE_MODELS_RUN(pass) (THE_MODEL(pass) ? THE_RUN(pass) : NULL)
+
 // Whether the pass declared one of these effects.
 bool session_allows(oh_pass *pass, const char *function, uint32_t effects);
 #define ALLOWS(pass, effects) session_allows(pass, __func__, effects)

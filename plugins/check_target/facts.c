@@ -104,16 +104,20 @@ static bool wants_aspect(const Describer *describer, const char *aspect)
     return !describer->name || (*describer->aspect == *aspect && strcmp(describer->aspect, aspect) == 0);
 }
 
+static void add_if_wanted(Describer *describer, Fact fact)
+{
+    if (wants_aspect(describer, fact.aspect) && is_wanted(describer, fact.name))
+        oh_append(describer->pass, describer->facts, &fact, sizeof fact);
+}
+
 static void state(Describer *describer, const char *name, const char *aspect, const char *text)
 {
-    if (wants_aspect(describer, aspect) && is_wanted(describer, name))
-        oh_append(describer->pass, describer->facts, &(Fact){name, aspect, text, 0}, sizeof(Fact));
+    add_if_wanted(describer, (Fact){name, aspect, text, 0});
 }
 
 static void state_number(Describer *describer, const char *name, const char *aspect, int64_t number)
 {
-    if (wants_aspect(describer, aspect) && is_wanted(describer, name))
-        oh_append(describer->pass, describer->facts, &(Fact){name, aspect, NULL, number}, sizeof(Fact));
+    add_if_wanted(describer, (Fact){name, aspect, NULL, number});
 }
 
 static const char *kind_of_numbers(int32_t element, const void *data, size_t count)

@@ -169,10 +169,10 @@ static bool holds(oh_pass *pass, Table *table, const Condition *condition, oh_no
 
 const Row *table_match(oh_pass *pass, Table *table, const Row *first, oh_node node)
 {
+    // A compiler evaluates such a node with other code than it runs the rest with, so only a row that says so applies.
+    bool is_fixed = facts_is_fixed(pass, node);
     for (const Row *row = first; row; row = row->next) {
-        // A compiler evaluates such a node with other code than it runs the rest with, so only a row that says so
-        // applies.
-        if (!row->is_for_fixed && facts_is_fixed(pass, node))
+        if (is_fixed && !row->is_for_fixed)
             continue;
         const Condition *condition = row->conditions;
         while (condition && holds(pass, table, condition, node))

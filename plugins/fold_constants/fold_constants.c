@@ -293,14 +293,9 @@ static void run(oh_pass *pass)
         memcpy(folder.spent, kept.data, sizeof folder.spent);
     branches_fold(pass, &folder.scratch);
     folder.is_walking = true;
-    oh_graph usable = NULL; // it imports the default domain, whose Constant or Identity can carry a result
-    OH_FOR_EACH_CHANGED_NODE (pass, node, 0) {
-        oh_graph graph = oh_graph_of(pass, node);
-        if (graph == usable || oh_opset(pass, graph, "")) {
-            usable = graph;
+    OH_FOR_EACH_CHANGED_NODE (pass, node, 0)
+        if (oh_opset(pass, oh_graph_of(pass, node), "")) // else no Constant or Identity could carry a result
             visit(&folder, node);
-        }
-    }
     folder.is_walking = false;
     while (folder.waiting.size && !oh_failed(pass)) {
         fold_waiting(&folder);

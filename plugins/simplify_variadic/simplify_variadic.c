@@ -142,7 +142,7 @@ static void run(oh_pass *pass)
     OH_FOR_EACH_NODE (pass, node, NULL) {
         const Row *row =
             bsearch(oh_op_type(pass, node), rows, sizeof rows / sizeof *rows, sizeof *rows, compare_with_row);
-        if (row && oh_is_op(pass, node, row->op_type) && node_schema(pass, node) && !oh_has_references(pass, node))
+        if (row && node_schema(pass, node) && !oh_has_references(pass, node))
             row->simplify(&simplifier, node);
     }
     // By now each Concat has its last readers, so it is known which of them nest.

@@ -41,7 +41,7 @@ Outcome gather_down(Site *site)
 {
     if (!may_be_negative(site, 1))
         return UNCHANGED;
-    if (oh_get_attribute(site->pass, site->node, "axis").reference)
+    if (node_takes_from_caller(site->pass, site->node, "axis"))
         return site_refuse_attribute(site, "axis", "comes from the function's callers");
     int64_t axis = oh_attribute_int(site->pass, site->node, "axis", 0);
     if (axis < INT32_MIN || axis > INT32_MAX)

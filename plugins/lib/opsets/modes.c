@@ -73,7 +73,7 @@ Outcome gemm_rank_down(Site *site)
 
 static Outcome rename_mode(Site *site, const char *const from[2], const char *const to[2])
 {
-    if (oh_get_attribute(site->pass, site->node, "mode").reference)
+    if (node_takes_from_caller(site->pass, site->node, "mode"))
         return site_refuse_attribute(site, "mode", "comes from the function's callers");
     for (int32_t word = 0; word < 2; word++) {
         if (site_has_word(site, "mode", "", from[word])) {

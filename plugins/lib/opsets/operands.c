@@ -40,7 +40,7 @@ Outcome reduce_down(Site *site)
     const int64_t *axes = has_input ? site_ints(site, 1, &count) : NULL;
     if (has_input && !axes)
         return site_refuse_variable(site, "axes");
-    if (!count && oh_get_attribute(site->pass, site->node, "noop_with_empty_axes").reference)
+    if (!count && node_takes_from_caller(site->pass, site->node, "noop_with_empty_axes"))
         return site_refuse_attribute(site, "noop_with_empty_axes", "comes from the function's callers");
     if (!count && !site_has_int(site, "noop_with_empty_axes", 0, 0))
         return reduce_nothing(site);
@@ -97,7 +97,7 @@ Outcome slice_down(Site *site)
 Outcome top_k_up(Site *site)
 {
     oh_pass *pass = site->pass;
-    bool is_reference = oh_get_attribute(pass, site->node, "k").reference != NULL;
+    bool is_reference = node_takes_from_caller(pass, site->node, "k");
     oh_value k = NULL;
     if (!site_take(site, "k", OH_ATTRIBUTE_INT, true, 0, &k))
         return REFUSED;

@@ -126,7 +126,7 @@ Outcome resize_modes_up(Site *site)
 // That mode's position is half_pixel's plus 0.5, which another way of rounding makes up for.
 static Outcome replace_tf_half_pixel(Site *site)
 {
-    if (oh_get_attribute(site->pass, site->node, "coordinate_transformation_mode").reference)
+    if (node_takes_from_caller(site->pass, site->node, "coordinate_transformation_mode"))
         return site_refuse(site, "its coordinate_transformation_mode comes from the function's callers");
     if (!site_has_word(site, "coordinate_transformation_mode", "half_pixel", "tf_half_pixel_for_nn"))
         return UNCHANGED;
@@ -261,7 +261,7 @@ Outcome resize_axes_down(Site *site)
     int32_t rank = site_rank(site), count = 0;
     if (rank < 0)
         return site_refuse(site, "its 'axes' must be spelled out, and the rank of its input is unknown");
-    if (oh_get_attribute(pass, site->node, "axes").reference)
+    if (node_takes_from_caller(pass, site->node, "axes"))
         return site_refuse_attribute(site, "axes", "comes from the function's callers");
     const int64_t *axes = oh_attribute_ints(pass, site->node, "axes", &count);
     bool crops = !site_has_word(site, "coordinate_transformation_mode", "half_pixel", "half_pixel") &&

@@ -85,13 +85,13 @@ Outcome site_drop(const Site *site, const char *name)
 
 bool site_has_word(const Site *site, const char *name, const char *fallback, const char *text)
 {
-    return !oh_get_attribute(site->pass, site->node, name).reference &&
+    return !node_takes_from_caller(site->pass, site->node, name) &&
            strcmp(oh_attribute_string(site->pass, site->node, name, fallback), text) == 0;
 }
 
 Outcome site_forbid(Site *site, const char *name, const char *word)
 {
-    if (oh_get_attribute(site->pass, site->node, name).reference)
+    if (node_takes_from_caller(site->pass, site->node, name))
         return site_refuse_attribute(site, name, "comes from the function's callers");
     if (site_has_word(site, name, "", word))
         return site_refuse(site, oh_format(site->pass, "its %s '%s' came with that opset", name, word));
@@ -100,7 +100,7 @@ Outcome site_forbid(Site *site, const char *name, const char *word)
 
 bool site_has_int(const Site *site, const char *name, int64_t fallback, int64_t number)
 {
-    return !oh_get_attribute(site->pass, site->node, name).reference &&
+    return !node_takes_from_caller(site->pass, site->node, name) &&
            oh_attribute_int(site->pass, site->node, name, fallback) == number;
 }
 

@@ -5,6 +5,7 @@
 #ifndef LIB_OPSETS_SITE_H
 #define LIB_OPSETS_SITE_H
 
+#include "lib/nodes.h"
 #include "opsets.h"
 
 enum {
